@@ -1,0 +1,58 @@
+"""The terms in which an op says how close an output has to be. docs/verdicts.md explains the policy."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reference.dtypes import Array, Tensors
+
+
+@dataclass(frozen=True)
+class Close:
+    """`got` must lie within `ulps` of `want`. Any NaN equals any other NaN."""
+
+    output: str
+    got: Array
+    want: Array
+    ulps: int = 0
+    zeros_tie: bool = False
+    may_flush: bool = False
+    """Whether zero may stand for a subnormal `want`."""
+    what: str = ""
+    """What `got` holds, where it is derived from the output."""
+
+
+@dataclass(frozen=True)
+class Holds:
+    """`mask` must be true for every element of `got`."""
+
+    output: str
+    got: Array
+    mask: Array
+    want: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a rule judges. Shapes and dtypes are already known to agree; `got` lacks unjudged outputs."""
+
+    got: Tensors
+    want: Tensors
+    inputs: Tensors
+    attrs: Mapping[str, Any]
+
+
+Rule = Callable[[Outcome], Iterator[Close | Holds]]
+
+
+def exact(outcome: Outcome) -> Iterator[Close]:
+    """Data movement keeps every value, with subnormals and the sign of zero."""
+    for output, got in outcome.got.items():
+        yield Close(output, got, outcome.want[output])
+
+
+def arithmetic(outcome: Outcome, ulps: int) -> Iterator[Close]:
+    """Arithmetic may lose the sign of zero, and may flush the subnormals of fp32 and bf16."""
+    for output, got in outcome.got.items():
+        may_flush = got.dtype.name in ("float32", "bfloat16")
+        yield Close(output, got, outcome.want[output], ulps, zeros_tie=True, may_flush=may_flush)

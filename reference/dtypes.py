@@ -1,0 +1,27 @@
+"""Tensor element types, under Paddle's names."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Tensors = dict[str, Array]
+
+FLOATS = ("float32", "float16", "bfloat16", "float64")
+INTEGERS = ("int32", "int64")
+DTYPES: dict[str, np.dtype[Any]] = {
+    name: np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
+    for name in (*FLOATS, *INTEGERS, "int8", "bool")
+}
+_FLOAT_DTYPES = frozenset(DTYPES[name] for name in FLOATS)
+
+
+def is_float(dtype: np.dtype[Any]) -> bool:
+    return dtype in _FLOAT_DTYPES
+
+
+def bits(array: Array) -> Array:
+    """The same memory, as unsigned integers."""
+    return array.view(f"u{array.itemsize}")
