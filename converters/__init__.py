@@ -1,0 +1,1 @@
+"""Paddle ops as TensorRT layers."""

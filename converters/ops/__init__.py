@@ -1,0 +1,1 @@
+"""One module per op or family. Importing a module registers its converters."""

@@ -1,0 +1,114 @@
+"""Every difference between TensorRT versions. TensorRT-RTX numbers itself 1.x, so features are detected."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reference.errors import Unsupported
+
+Tensor = Any
+"""An ITensor. TensorRT ships no type information."""
+
+_DTYPE_NAMES = {
+    "float32": "FLOAT",
+    "float16": "HALF",
+    "bfloat16": "BF16",
+    "int32": "INT32",
+    "int64": "INT64",
+    "bool": "BOOL",
+}
+
+
+@dataclass(frozen=True)
+class Features:
+    dtypes: Mapping[str, Any]
+    """TensorRT's DataType for each dtype that it can carry unchanged. Its int8 is a quantised float."""
+    implicit_batch: bool
+    fp16_flag: bool
+    strong_typing: bool
+    cast_layer: bool
+    runtime_k: bool
+    integer_top_k: bool
+    optimization_level: bool
+
+    @property
+    def index_dtype(self) -> str:
+        """The dtype of shape tensors, and the widest one for indices."""
+        return "int64" if "int64" in self.dtypes else "int32"
+
+
+def detect(trt: Any) -> Features:
+    if not hasattr(trt, "SampleMode") or not hasattr(trt.ICudaEngine, "get_tensor_name"):
+        raise Unsupported(f"TensorRT {trt.__version__} is too old: the converters need 8.5 or later")
+    members = trt.DataType.__members__
+    dtypes = {name: members[member] for name, member in _DTYPE_NAMES.items() if member in members}
+    cast_layer = hasattr(trt.INetworkDefinition, "add_cast")
+    return Features(
+        dtypes=dtypes,
+        implicit_batch=hasattr(trt.IExecutionContext, "execute_async"),
+        fp16_flag=hasattr(trt.BuilderFlag, "FP16"),
+        strong_typing=hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"),
+        cast_layer=cast_layer,
+        runtime_k=cast_layer,  # Both came with 8.6, and 8.5 inherits a set_input that does not work.
+        integer_top_k="int64" in dtypes,
+        optimization_level=hasattr(trt.IBuilderConfig, "builder_optimization_level"),
+    )
+
+
+class Network:
+    """A network under construction, with one spelling for what the versions spell differently."""
+
+    def __init__(
+        self, trt: Any, features: Features, builder: Any, *, implicit_batch: bool, fp16_inside: bool
+    ) -> None:
+        if implicit_batch and not features.implicit_batch:
+            raise Unsupported("implicit batch exists only in TensorRT 8")
+        if fp16_inside and not features.fp16_flag:
+            raise Unsupported("this TensorRT is strongly typed: it has no flag that allows fp16 inside")
+        self.trt = trt
+        self.features = features
+        self.implicit_batch = implicit_batch
+        self.strongly_typed = features.strong_typing and not fp16_inside
+        self.needs_fp32 = False
+        """A converter sets this where fp16 inside an fp32 op would be wrong, not just less precise."""
+        creation, flags = trt.NetworkDefinitionCreationFlag, 0
+        if self.strongly_typed:
+            flags |= 1 << int(creation.STRONGLY_TYPED)
+        if features.implicit_batch and not implicit_batch:
+            flags |= 1 << int(creation.EXPLICIT_BATCH)
+        self.network = builder.create_network(flags)
+
+    def data_type(self, dtype: str) -> Any:
+        if dtype not in self.features.dtypes:
+            raise Unsupported(f"this TensorRT has no plain {dtype} tensors")
+        return self.features.dtypes[dtype]
+
+    def dtype(self, tensor: Tensor) -> str:
+        names = (name for name, each in self.features.dtypes.items() if each == tensor.dtype)
+        return next(names, tensor.dtype.name.lower())
+
+    def cast(self, tensor: Tensor, dtype: str) -> Tensor:
+        target = self.data_type(dtype)
+        if tensor.dtype == target:
+            return tensor
+        if self.features.cast_layer and not self.implicit_batch:
+            return self.network.add_cast(tensor, target).get_output(0)
+        layer = self.network.add_identity(tensor)
+        layer.set_output_type(0, target)
+        return layer.get_output(0)
+
+    def cap_nan(self, tensor: Tensor, ceiling: Tensor) -> Tensor:
+        """Replace NaN by `ceiling`, which no other value exceeds."""
+        operation = self.trt.ElementWiseOperation
+        if not self.features.strong_typing:
+            # Implicit batch has no Select. TensorRT 8's MIN gives the other operand of a NaN.
+            return self.network.add_elementwise(tensor, ceiling, operation.MIN).get_output(0)
+        is_number = self.network.add_elementwise(tensor, tensor, operation.EQUAL).get_output(0)
+        return self.network.add_select(is_number, tensor, ceiling).get_output(0)
+
+    def mark_output(self, name: str, tensor: Tensor) -> None:
+        dtype = tensor.dtype
+        tensor.name = name
+        self.network.mark_output(tensor)
+        if not self.strongly_typed:
+            tensor.dtype = dtype  # Weak typing would otherwise turn an fp16 output into fp32.
