@@ -1,0 +1,129 @@
+"""results.json, schema 1. Stored files must keep opening: add fields with defaults, and change none."""
+
+from typing import Any, Literal, get_args
+
+import msgspec
+
+SCHEMA = 1
+
+Status = Literal["pass", "fail", "unsupported", "error", "crash", "timeout"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+
+class Accuracy(msgspec.Struct, gc=False):
+    """The largest errors of a case. null means unbounded, as when a NaN stands for a number."""
+
+    max_abs: float | None
+    max_rel: float | None
+    max_ulp: float | None
+    bound_ulp: float
+    ulps_of: str
+    """The dtype whose ULPs are counted."""
+
+
+class Mismatch(msgspec.Struct):
+    output: str
+    index: list[int]
+    got: str
+    expected: str
+
+
+class Latency(msgspec.Struct, omit_defaults=True):
+    """GPU time of one execution of an engine, in microseconds."""
+
+    method: Literal["cuda-graph", "events"]
+    median_us: float
+    p5_us: float
+    p95_us: float
+    spread: float
+    """(p95 - p5) / median."""
+    enqueue_us: float
+    build_ms: float
+    bytes_per_second: float | None = None
+    """For data movement: bytes read and written, over the median."""
+    copy_bytes_per_second: float | None = None
+    """The same figure for a plain device copy that moves as many bytes."""
+
+
+class Result(msgspec.Struct, omit_defaults=True):
+    id: str
+    op: str
+    status: Status
+    unexpected: bool = False
+    """Whether this result fails the run, once expectations are applied."""
+    expectation: str = ""
+    """The reason of the expectation that covers this case."""
+    name: str = ""
+    """The name that a case file gave, as it was written."""
+    mode: str = ""
+    dtype: str = ""
+    shape_mode: str = ""
+    shape: str = ""
+    data: str = ""
+    attrs: dict[str, Any] = {}
+    input_shapes: dict[str, list[int]] = {}
+    invalid: bool = False
+    """Whether the input is one that must be rejected."""
+    rejected_by: Literal["", "InvalidInput", "TensorRT", "Paddle", "assertion"] = ""
+    reason: str = ""
+    accuracy: Accuracy | None = None
+    mismatches: list[Mismatch] = []
+    not_judged: list[str] = []
+    """Outputs that depend on something broken in the set-up, and so blame no converter."""
+    log: str = ""
+    rerun: str = ""
+    """The command that runs this case again."""
+    latency: Latency | None = None
+
+
+class Environment(msgspec.Struct):
+    backend: str
+    evidence: Literal["measured", "simulated", "modelled"]
+    version: str
+    """The version of what is under test: TensorRT, TensorRT-RTX for `sim`, Paddle for its two backends."""
+    versions: dict[str, str] = {}
+    gpu: str | None = None
+    driver: str | None = None
+    seed: int = 0
+    commit: str | None = None
+    """The git commit of the converters under test, with `-dirty` if they have uncommitted changes."""
+    settings: dict[str, str] = {}
+    """Builder settings, and whatever else the backend found that bears on results."""
+    converters: dict[str, str] = {}
+    """The file of each user's converter, by op."""
+
+    @property
+    def label(self) -> str:
+        evidence = "" if self.evidence == "measured" else f" ({self.evidence})"
+        return f"{self.backend} {self.version}{evidence}"
+
+
+class Selection(msgspec.Struct):
+    planned: int
+    """How many results the run holds when it is complete."""
+    filters: list[str] = []
+    """The options that made this less than the whole built-in matrix, the shard aside."""
+    shard: tuple[int, int] | None = None
+    """(I, N), with I from 1."""
+    latency: bool = False
+    fingerprint: str = ""
+    """A digest of the cases before sharding, and of the converters' source. Shards of one run share it."""
+
+
+class Run(msgspec.Struct, kw_only=True):
+    schema: int = SCHEMA
+    environment: Environment
+    selection: Selection
+    command: str
+    """`trtconform run` with the options that bear on a case's result."""
+    started: str
+    """ISO 8601, in UTC."""
+    seconds: float = 0.0
+    complete: bool = False
+    stale_expectations: list[str] = []
+    results: list[Result] = []
+
+    @property
+    def as_expected(self) -> bool:
+        unexpected = any(result.unexpected for result in self.results)
+        return self.complete and bool(self.results) and not unexpected and not self.stale_expectations
