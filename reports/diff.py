@@ -1,0 +1,130 @@
+"""What changed since a baseline."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from reports.results import Environment, Latency, Result
+from reports.tally import FAILURES, PARTLY_JUDGED, outcome
+from reports.targets import Target
+
+SLOWER_PERCENT = 10.0
+
+Kind = Literal["newly failing", "newly unsupported", "no longer judged", "missing", "slower", "fixed"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Kind
+    before: Result
+    after: Result | None
+
+    @property
+    def detail(self) -> str:
+        old, new = self.before.latency, self.after.latency if self.after else None
+        if self.kind == "slower" and old and new:
+            return f"{old.median_us:.2f} to {new.median_us:.2f} us, {new.median_us / old.median_us - 1:+.0%}"
+        return f"{outcome(self.before)} to {outcome(self.after) if self.after else 'absent'}"
+
+
+@dataclass
+class Diff:
+    baseline: Target
+    target: Target | None
+    """None where nothing now stands for the baseline's backend and version."""
+    changes: list[Change] = field(default_factory=list)
+    timings_compared: int = 0
+    timings_not_compared: Counter[str] = field(default_factory=Counter)
+    """How many, for each reason."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.target.label if self.target else 'nothing'} against baseline {self.baseline.label}"
+
+    def of_kind(self, kind: Kind) -> list[Change]:
+        return [change for change in self.changes if change.kind == kind]
+
+    def latency_notes(self) -> list[str]:
+        obstacles = self.timings_not_compared.items()
+        return [f"could not compare the latency of {count:,} cases: {why}" for why, count in obstacles]
+
+
+def compare(
+    targets: Sequence[Target], baseline: Sequence[Target], slower_percent: float = SLOWER_PERCENT
+) -> list[Diff]:
+    return [_diff(old, new, slower_percent) for old, new in _pairs(targets, baseline)]
+
+
+def same_version(one: Target, other: Target) -> bool:
+    return one.environment.label == other.environment.label
+
+
+def _pairs(targets: Sequence[Target], baseline: Sequence[Target]) -> Iterator[tuple[Target, Target | None]]:
+    """Pair equal versions. Where a backend lost one version and gained one, that is an upgrade."""
+    dropped = [old for old in baseline if not any(same_version(old, new) for new in targets)]
+    added = [new for new in targets if not any(same_version(old, new) for old in baseline)]
+    for old in baseline:
+        if old not in dropped:
+            yield from ((old, new) for new in targets if same_version(old, new))
+            continue
+        backend = old.environment.backend
+        successors = [new for new in added if new.environment.backend == backend]
+        alone = sum(other.environment.backend == backend for other in dropped) == 1
+        yield old, successors[0] if alone and len(successors) == 1 else None
+
+
+def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
+    diff = Diff(old, new)
+    runs = new.runs if new else []
+    current = {result.id: (result, run.environment) for run in runs for result in run.results}
+    for run in old.runs:
+        for before in run.results:
+            if before.id not in current:
+                diff.changes.append(Change("missing", before, None))
+                continue
+            after, environment = current[before.id]
+            if kind := _change_of_outcome(before, after):
+                diff.changes.append(Change(kind, before, after))
+            if before.latency and after.latency:
+                if obstacle := _obstacle(before.latency, after.latency, run.environment, environment):
+                    diff.timings_not_compared[obstacle] += 1
+                    continue
+                diff.timings_compared += 1
+                if _slower(before.latency, after.latency, slower_percent):
+                    diff.changes.append(Change("slower", before, after))
+            elif before.latency:
+                diff.timings_not_compared["they are timed only in the baseline"] += 1
+            elif after.latency:
+                diff.timings_not_compared["they are not timed in the baseline"] += 1
+    return diff
+
+
+def _change_of_outcome(before: Result, after: Result) -> Kind | None:
+    was, now = outcome(before), outcome(after)
+    if now in FAILURES:
+        return None if was in FAILURES else "newly failing"
+    if now == "unsupported":
+        return None if was == "unsupported" else "newly unsupported"
+    if now == PARTLY_JUDGED:
+        return "no longer judged" if set(after.not_judged) - set(before.not_judged) else None
+    return None if was == "pass" else "fixed"
+
+
+def _obstacle(old: Latency, new: Latency, was: Environment, now: Environment) -> str:
+    if not was.gpu or not now.gpu:
+        return "the GPU model is not recorded"
+    if was.gpu != now.gpu:
+        return f"the GPU was {was.gpu} and is {now.gpu}"
+    if was.settings != now.settings:
+        names = sorted({name for name, _ in was.settings.items() ^ now.settings.items()})
+        return f"the builder settings differ in {', '.join(names)}"
+    if old.method != new.method:
+        return f"the method was {old.method} and is {new.method}"
+    return "" if old.median_us > 0 and new.median_us > 0 else "a median is not positive"
+
+
+def _slower(old: Latency, new: Latency, percent: float) -> bool:
+    beyond_noise = new.p5_us > old.p95_us
+    return beyond_noise and new.median_us > old.median_us * (1 + percent / 100)

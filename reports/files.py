@@ -1,0 +1,31 @@
+"""Write the report files that go beside a results.json."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from reports.diff import SLOWER_PERCENT, compare
+from reports.errors import UsageError
+from reports.junit import write_junit
+from reports.markdown import render_markdown
+from reports.page import write_page
+from reports.results import Run
+from reports.targets import targets_of
+from reports.verdict import verdict_on
+
+FILES = ("junit.xml", "summary.md", "report.html")
+
+
+def write_reports(
+    runs: Sequence[Run], out: Path, baseline: Sequence[Run] = (), slower_percent: float = SLOWER_PERCENT
+) -> None:
+    targets = targets_of(runs)
+    verdict = verdict_on(targets)
+    diffs = compare(targets, targets_of(baseline), slower_percent)
+    junit, summary, page = (out / name for name in FILES)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        write_junit(targets, verdict, junit)
+        summary.write_text(render_markdown(targets, verdict, diffs), encoding="utf-8")
+        write_page(targets, verdict, diffs, page)
+    except OSError as error:
+        raise UsageError(f"cannot write the reports to {out}: {error.strerror}") from error

@@ -1,0 +1,74 @@
+"""Read a results.json, or say why it cannot be read."""
+
+import codecs
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from reports.errors import UsageError
+from reports.merging import Merged, split
+from reports.results import SCHEMA, Run
+
+MAX_BYTES = 2 * 2**30
+"""About three million results."""
+
+
+class _Outline(msgspec.Struct):
+    schema: int
+    runs: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
+
+
+def results_file(path: Path) -> Path:
+    return path / "results.json" if path.is_dir() else path
+
+
+def read_runs(path: Path) -> list[Run]:
+    """The runs in a results.json, single or merged, or in the folder that holds it."""
+    file = results_file(path)
+    try:
+        if (size := file.stat().st_size) > MAX_BYTES:
+            raise UsageError(f"{file} is {size:,} bytes, over the limit of {MAX_BYTES // 2**30} GiB")
+        runs = _decode(file.read_bytes().removeprefix(codecs.BOM_UTF8), file)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{file} is not a trtconform results file: {error}") from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UsageError(f"{file} is truncated, or is not JSON in UTF-8: {error}") from error
+    except ValueError as error:
+        raise UsageError(f"{file} is a damaged merged file: {error}") from error
+    for run in runs:
+        _flag_unexplained(run)
+    return runs
+
+
+def read_all(paths: Iterable[Path]) -> list[Run]:
+    """The runs of each file, once, however many of the paths lead to it."""
+    files = {results_file(path).resolve(): path for path in paths}
+    return [run for path in files.values() for run in read_runs(path)]
+
+
+def _decode(content: bytes, file: Path) -> list[Run]:
+    outline = msgspec.json.decode(content, type=_Outline)
+    if outline.schema > SCHEMA:
+        raise UsageError(
+            f"{file} has schema {outline.schema}, newer than this release's {SCHEMA}: "
+            "upgrade paddle-trt-conformance"
+        )
+    if outline.schema < 1:
+        raise UsageError(f"{file} is not a trtconform results file: there is no schema {outline.schema}")
+    if len(outline.runs):
+        return split(msgspec.json.decode(content, type=Merged))
+    return [msgspec.json.decode(content, type=Run)]
+
+
+def _flag_unexplained(run: Run) -> None:
+    """`unexpected` is false when absent, so a file that lost the flag would otherwise read as green.
+
+    Only a user's own cases may be `unsupported` with no expectation, and those make a run filtered.
+    """
+    harmless = ("pass", "unsupported") if run.selection.filters else ("pass",)
+    for result in run.results:
+        if result.status not in harmless and not result.expectation.strip():
+            result.unexpected = True

@@ -1,0 +1,54 @@
+"""The line that every report opens or ends on. It describes the runs; the gate decides on a release."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reports.tally import PARTLY_JUDGED
+from reports.targets import Target
+from reports.wording import counted
+
+WITHOUT_CONVERTERS = ("paddle", "reference")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    good: bool
+    headline: str
+    problems: list[str]
+    """What is wrong, beside the unexpected results."""
+    caveats: list[str]
+    """What a good verdict does not show."""
+
+
+def verdict_on(targets: Sequence[Target]) -> Verdict:
+    unexpected = sum(target.tally.unexpected for target in targets)
+    total = counted(sum(len(target.results) for target in targets), "result")
+    gaps = [f"{target.label}: {gap}" for target in targets for gap in target.gaps()]
+    stale = [f"{t.label}: stale expectation: {entry}" for t in targets for entry in t.stale_expectations]
+    missing_shards = [f"{target.label}: {gap}" for target in targets for gap in target.missing_shards()]
+    caveats = [f"{target.label}: {caveat}" for target in targets for caveat in _caveats(target)]
+    # One shard's own report is whole as it is. A merge that lacks a shard is not.
+    if sum(len(target.runs) for target in targets) > 1:
+        gaps += missing_shards
+    faults = [
+        f"{unexpected:,} unexpected" if unexpected else "",
+        counted(len(stale), "stale expectation") if stale else "",
+        "incomplete" if gaps or not targets else "",
+    ]
+    if any(faults):
+        return Verdict(False, f"Failed: {total}, {', '.join(filter(None, faults))}", gaps + stale, caveats)
+    return Verdict(True, f"As expected: {total}", [], caveats)
+
+
+def _caveats(target: Target) -> Iterator[str]:
+    environment = target.environment
+    if environment.evidence != "measured":
+        yield f"the results are {environment.evidence}, not measured on hardware"
+    if environment.backend in WITHOUT_CONVERTERS:
+        yield "this backend tests the references, and no converter"
+    if target.filters:
+        yield f"filtered by {' '.join(target.filters)}"
+    if len(target.runs) == 1 and (shard := target.runs[0].selection.shard):
+        yield "only shard {}/{}".format(*shard)
+    if partly := target.tally.outcomes[PARTLY_JUDGED]:
+        yield f"{counted(partly, 'case')} passed with outputs that were not judged"

@@ -1,0 +1,50 @@
+"""The phrases that every report shares."""
+
+import re
+from collections.abc import Sequence
+
+from reports.results import Accuracy, Mismatch, Result
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey, or that XML forbids."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str, limit: int = 400) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= limit else f"{line[:limit]}..."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], limit: int = 3) -> str:
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def ulps_beside_bound(accuracy: Accuracy | None) -> str:
+    if accuracy is None:
+        return ""
+    error = "unbounded" if accuracy.max_ulp is None else f"{accuracy.max_ulp:.3g}"
+    return f"{error} / {accuracy.bound_ulp:g}"
+
+
+def describe_mismatch(mismatch: Mismatch) -> str:
+    return f"{mismatch.output}{mismatch.index}: got {mismatch.got}, expected {mismatch.expected}"
+
+
+def explanation(result: Result, mismatches: int = 1) -> list[str]:
+    """What went wrong with a case, a line for each fact."""
+    lines = [
+        result.name and f"name: {result.name}",
+        result.reason,
+        *map(describe_mismatch, result.mismatches[:mismatches]),
+        result.expectation and f"expectation: {result.expectation}",
+        f"not judged: {', '.join(result.not_judged)}" if result.not_judged else "",
+    ]
+    return [line for line in lines if line]
