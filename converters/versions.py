@@ -68,6 +68,7 @@ class Network:
         self.trt = trt
         self.features = features
         self.implicit_batch = implicit_batch
+        self.fp16_inside = fp16_inside
         self.strongly_typed = features.strong_typing and not fp16_inside
         self.needs_fp32 = False
         """A converter sets this where fp16 inside an fp32 op would be wrong, not just less precise."""
@@ -112,3 +113,19 @@ class Network:
         self.network.mark_output(tensor)
         if not self.strongly_typed:
             tensor.dtype = dtype  # Weak typing would otherwise turn an fp16 output into fp32.
+
+    def set_precision(self, config: Any) -> None:
+        """Weak typing runs fp16 kernels only where a flag permits them."""
+        if self.strongly_typed:
+            return
+        flag, half, single = self.trt.BuilderFlag, self.data_type("float16"), self.data_type("float32")
+        inputs = [self.network.get_input(index) for index in range(self.network.num_inputs)]
+        if self.fp16_inside or any(each.dtype == half for each in inputs):
+            config.set_flag(flag.FP16)
+        if self.fp16_inside and self.needs_fp32:
+            config.set_flag(flag.OBEY_PRECISION_CONSTRAINTS)
+            for index in range(self.network.num_layers):
+                layer = self.network.get_layer(index)
+                if layer.num_outputs and layer.get_output(0).dtype == single:
+                    layer.precision = single
+                    layer.set_output_type(0, single)

@@ -1,0 +1,70 @@
+"""What the runner asks of a backend."""
+
+from abc import ABC, abstractmethod
+from typing import Literal
+
+from conformance.cases import EngineSpec
+from conformance.options import Target
+from reference.accuracy import Rule
+from reference.catalogue import Op
+from reference.dtypes import Tensors
+from reports.errors import UsageError
+from reports.results import Environment, Latency
+
+
+class Refused(Exception):
+    """TensorRT, Paddle or an assertion layer turned the case down."""
+
+    def __init__(self, by: Literal["TensorRT", "Paddle", "assertion"], message: str) -> None:
+        super().__init__(message)
+        self.by = by
+
+
+class OutOfBounds(Exception):
+    """The engine wrote outside its buffers."""
+
+
+class DeviceLost(Exception):
+    """A fault that poisons the process. The case is an `error`, and the worker is replaced."""
+
+
+class Engine(ABC):
+    not_judged: tuple[str, ...] = ()
+    """Outputs that depend on something broken in the set-up."""
+
+    @abstractmethod
+    def run(self, inputs: Tensors) -> Tensors:
+        """The outputs by slot. The inputs are left as they are."""
+
+    def measure(self, moves_data: bool) -> Latency:
+        """Time the engine on the inputs of the last run."""
+        raise NotImplementedError
+
+
+class Backend(ABC):
+    """Lives in a worker process. Its constructor raises UsageError if it cannot work on this machine.
+
+    `build` and `Engine.run` raise InvalidInput or Refused to reject a case, and Unsupported to decline it.
+    """
+
+    has_int64 = True
+    tests_converters = True
+    """False where the references are under test."""
+    needs_given_outputs = False
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+
+    @abstractmethod
+    def environment(self) -> Environment:
+        """What is under test. The runner adds the seed, the commit and the common versions."""
+
+    @abstractmethod
+    def build(self, spec: EngineSpec) -> Engine: ...
+
+    def rule(self, op: Op) -> Rule:
+        return op.rule
+
+
+def missing(backend: str, error: Exception, remedy: str) -> UsageError:
+    return UsageError(f"the {backend} backend cannot run here: {error}. {remedy}")

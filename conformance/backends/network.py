@@ -1,0 +1,159 @@
+"""From a case to a built TensorRT network: the part that `tensorrt` and `sim` share."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+from conformance import user_converters
+from conformance.backends.base import Backend, Refused
+from conformance.cases import EngineSpec
+from conformance.options import Target
+from converters.context import Context
+from converters.registry import Converter, built_in
+from converters.versions import detect
+from reference.catalogue import catalogue
+from reference.errors import Unsupported
+from reports.errors import UsageError
+
+
+class ConverterError(Exception):
+    """A converter returned something that is not its op's outputs."""
+
+
+class NetworkBackend(Backend):
+    def __init__(self, target: Target, trt: Any) -> None:
+        super().__init__(target)
+        self.trt = trt
+        try:
+            self.features = detect(trt)
+        except Unsupported as error:
+            raise UsageError(str(error)) from error
+        self.has_int64 = "int64" in self.features.dtypes
+        users = user_converters.load(target.converters) if target.converters else {}
+        _refuse_misspelt(users, any_op=target.cases is not None)
+        self.users_converters = {op: user_converters.source_of(each) for op, each in users.items()}
+        self.converters = built_in() | users
+        self.errors: list[str] = []
+        self.logger = _logger(trt, self.errors)
+        self.builder = trt.Builder(self.logger)
+        self.settings = {
+            "tactic_sources": target.tactic_sources or "default",
+            "tf32": "on" if target.tf32 else "off",
+            "optimization_level": str("default" if target.optimization_level is None else target.optimization_level),
+        }
+        self._config()  # So that a bad setting stops the run, not each case.
+
+    def refusal(self, what: str) -> Refused:
+        """TensorRT reports errors as None or False, and a line in the log."""
+        message = " ".join(self.errors) or "it logged no error"
+        by_assertion = "IAssertionLayer" in message
+        return Refused("assertion" if by_assertion else "TensorRT", f"TensorRT refused {what}: {message}")
+
+    def define(self, spec: EngineSpec, *, fp16_inside: bool, builder: Any = None) -> Context:
+        """Run the op's converter on a new network."""
+        self.errors.clear()
+        if spec.op not in self.converters:
+            raise Unsupported(f"there is no converter for {spec.op}")
+        implicit = spec.shape_mode == "implicit"
+        ctx = Context(
+            self.trt, self.features, builder or self.builder, implicit_batch=implicit, fp16_inside=fp16_inside
+        )
+        inputs = {}
+        for slot, each in spec.inputs.items():
+            dtype = ctx.data_type(each.dtype)
+            if implicit and each.values:
+                raise Unsupported("implicit batch has no shape tensors")
+            if implicit and not (each.dims and each.shapes.low[0]):
+                raise Unsupported("implicit batch needs a batch axis that is not empty")
+            inputs[slot] = ctx.network.add_input(slot, dtype, each.dims[implicit:])
+            if inputs[slot] is None:
+                raise self.refusal(f"the input {slot}")
+            ctx.shape_ranges[slot] = each.shapes.low, each.shapes.high
+            if each.values:
+                ctx.value_ranges[slot] = each.values.low, each.values.high
+        function = self.converters[spec.op]
+        returned = function(ctx, dict(inputs), spec.full_attrs)
+        for slot, tensor in self._outputs(spec, function, returned).items():
+            if tensor.is_network_input or tensor.is_network_output:
+                tensor = ctx.network.add_identity(tensor).get_output(0)
+            ctx.mark_output(slot, tensor)
+        return ctx
+
+    def _outputs(self, spec: EngineSpec, function: Converter, returned: object) -> dict[str, Any]:
+        whose = f"{user_converters.source_of(function)}: the {spec.op} converter"
+        if not isinstance(returned, Mapping):
+            raise ConverterError(f'{whose} returned {type(returned).__name__}, not {{"Out": tensor, ...}}')
+        op = catalogue().get(spec.op)
+        slots = op.outputs if op else tuple(returned)
+        if set(returned) - set(op.training_outputs if op else ()) != set(slots):
+            raise ConverterError(f"{whose} returned {list(returned)}, not {list(slots)}")
+        for slot in slots:
+            if not isinstance(returned[slot], self.trt.ITensor):
+                raise ConverterError(f"{whose} gave {type(returned[slot]).__name__} for {slot}, not an ITensor")
+        return {slot: returned[slot] for slot in slots}
+
+    def _config(self, builder: Any = None) -> Any:
+        trt, target = self.trt, self.target
+        config = (builder or self.builder).create_builder_config()
+        if not target.tf32:
+            config.clear_flag(trt.BuilderFlag.TF32)
+        if target.tactic_sources is not None:
+            known = trt.TacticSource.__members__
+            names = {name.strip() for name in target.tactic_sources.upper().split(",")} - {"NONE"}
+            if unknown := sorted(names - set(known)):
+                raise UsageError(f"unknown tactic source {unknown[0]!r}: choose from none, {', '.join(known)}")
+            config.set_tactic_sources(sum(1 << int(known[name]) for name in names))
+        if target.optimization_level is not None:
+            if not self.features.optimization_level:
+                raise UsageError(f"TensorRT {trt.__version__} has no optimisation level")
+            config.builder_optimization_level = target.optimization_level
+        return config
+
+    def configure(self, spec: EngineSpec, ctx: Context, builder: Any = None) -> Any:
+        """The builder's flags and profile for a defined network."""
+        builder = builder or self.builder
+        config = self._config(builder)
+        ctx.set_precision(config)
+        if ctx.implicit_batch:
+            builder.max_batch_size = max(each.shapes.high[0] for each in spec.inputs.values())
+            return config
+        if self.features.implicit_batch:
+            builder.max_batch_size = 1
+        profile, is_needed = builder.create_optimization_profile(), False
+        for index, (slot, each) in enumerate(spec.inputs.items()):
+            if each.values and ctx.network.get_input(index).is_shape_tensor:
+                profile.set_shape_input(slot, *(list(point) for point in each.values))
+                is_needed = True
+            elif -1 in each.dims:
+                profile.set_shape(slot, *each.shapes)
+                is_needed = True
+        if is_needed:
+            config.add_optimization_profile(profile)
+        return config
+
+    def plan(self, ctx: Context, config: Any) -> Any:
+        plan = self.builder.build_serialized_network(ctx.network, config)
+        if plan is None:
+            raise self.refusal("to build the engine")
+        return plan
+
+
+def _logger(trt: Any, errors: list[str]) -> Any:
+    class Logger(trt.ILogger):  # type: ignore[misc]
+        def log(self, severity: Any, message: str) -> None:
+            if int(severity) <= int(trt.ILogger.ERROR):
+                errors.append(message.strip())
+                print("TensorRT:", message, flush=True)
+
+    return Logger()
+
+
+def _refuse_misspelt(users: Mapping[str, Converter], any_op: bool) -> None:
+    """A converter under the wrong name would leave the built-in one to pass in its place."""
+    for op, function in users.items():
+        if op in catalogue():
+            continue
+        near = difflib.get_close_matches(op.lower(), catalogue(), 1, cutoff=0.8)
+        if (near and near[0] not in users) or not (any_op or users.keys() & catalogue().keys()):
+            hint = f"did you mean {near[0]!r}?" if near else "give its cases and outputs with --cases"
+            raise UsageError(f"{user_converters.source_of(function)}: there is no reference for {op!r}: {hint}")

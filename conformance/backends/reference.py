@@ -1,0 +1,43 @@
+"""The references, against the outputs in a case file."""
+
+from dataclasses import dataclass
+
+from conformance.backends.base import Backend, Engine
+from conformance.cases import EngineSpec
+from conformance.options import Target
+from reference.catalogue import catalogue
+from reference.dtypes import Tensors
+from reference.errors import Unsupported
+from reports.errors import UsageError
+from reports.results import Environment
+
+
+@dataclass
+class ReferenceEngine(Engine):
+    spec: EngineSpec
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return catalogue()[self.spec.op](inputs, self.spec.attrs)
+
+
+class ReferenceBackend(Backend):
+    tests_converters = False
+    needs_given_outputs = True
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        if not target.cases:
+            raise UsageError("the reference backend needs --cases: against itself, a reference cannot fail")
+
+    def environment(self) -> Environment:
+        from conformance.environment import VERSION
+
+        return Environment("reference", "measured", VERSION)
+
+    def build(self, spec: EngineSpec) -> Engine:
+        if spec.op not in catalogue():
+            raise Unsupported(f"there is no reference for {spec.op}")
+        return ReferenceEngine(spec)
+
+
+BACKEND = ReferenceBackend

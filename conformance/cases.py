@@ -1,0 +1,114 @@
+"""A case: an op, its attributes, its input tensors, and how the engine is built."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from conformance.data import generate
+from reference.catalogue import catalogue
+from reference.dtypes import Tensors
+
+Shape = tuple[int, ...]
+ShapeMode = Literal["static", "dynamic", "implicit"]
+MIXED = "mixed"
+"""The dtype label of an engine with fp32 inputs and outputs that may use fp16 inside."""
+DTYPE_LABELS = {"float32": "fp32", "float16": "fp16", "bfloat16": "bf16", "float64": "fp64"}
+
+
+class Range(NamedTuple):
+    """An optimisation profile's three points."""
+
+    low: Shape
+    opt: Shape
+    high: Shape
+
+
+@dataclass(frozen=True)
+class InputSpec:
+    dtype: str
+    dims: Shape
+    """The shape that the network sees, with -1 for a dynamic axis. An implicit batch axis is included."""
+    shapes: Range
+    values: Range | None = None
+    """The flat values of an input that feeds a shape."""
+
+
+@dataclass(frozen=True, eq=False)
+class EngineSpec:
+    """All that a backend knows when it builds. Cases that share the object share the engine."""
+
+    op: str
+    attrs: Mapping[str, Any]
+    """As the case gives them, without defaults."""
+    inputs: Mapping[str, InputSpec]
+    shape_mode: ShapeMode = "static"
+    fp16_inside: bool = False
+
+    @classmethod
+    def fitting(
+        cls,
+        op: str,
+        attrs: Mapping[str, Any],
+        inputs: Tensors,
+        shape_mode: ShapeMode = "static",
+        fp16_inside: bool = False,
+    ) -> "EngineSpec":
+        """An engine for these tensors alone. If it is dynamic, the profile holds just their shapes."""
+        known = catalogue().get(op)
+        specs = {}
+        for slot, array in inputs.items():
+            feeds_shape = known is not None and slot in known.shape_inputs
+            dims = (-1,) * array.ndim if shape_mode == "dynamic" and not feeds_shape else array.shape
+            values = Range(*[tuple(array.ravel().tolist())] * 3) if feeds_shape else None
+            specs[slot] = InputSpec(array.dtype.name, dims, Range(*[array.shape] * 3), values)
+        return cls(op, attrs, specs, shape_mode, fp16_inside)
+
+    @property
+    def full_attrs(self) -> dict[str, Any]:
+        """The attributes with Paddle's defaults filled in."""
+        known = catalogue().get(self.op)
+        return known.with_defaults(self.attrs) if known else dict(self.attrs)
+
+    @property
+    def dtype_label(self) -> str:
+        dtype = next(iter(self.inputs.values())).dtype
+        return MIXED if self.fp16_inside else DTYPE_LABELS.get(dtype, dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    id: str
+    engine: EngineSpec
+    given: Tensors = field(default_factory=dict)
+    """The inputs that are spelled out."""
+    drawn: Mapping[str, Shape] = field(default_factory=dict)
+    """The shapes of the inputs that are generated when the case runs."""
+    outputs: Tensors | None = None
+    """The expected outputs, where they do not come from the reference."""
+    invalid: bool = False
+    """Whether the case says that it must be rejected. If it does not, the reference may."""
+    timed: bool = False
+    name: str = ""
+    mode: str = ""
+    shape: str = ""
+    data: str = ""
+
+    def inputs(self, seed: int) -> Tensors:
+        return {
+            slot: self.given[slot]
+            if slot in self.given
+            else generate(self.data, spec.dtype, self.drawn[slot], f"{seed} {self.id} {slot}")
+            for slot, spec in self.engine.inputs.items()
+        }
+
+    @property
+    def input_shapes(self) -> dict[str, list[int]]:
+        shapes = {**self.drawn, **{slot: array.shape for slot, array in self.given.items()}}
+        return {slot: list(shapes[slot]) for slot in self.engine.inputs}
+
+
+def by_engine(cases: Iterable[Case]) -> list[list[Case]]:
+    groups: dict[EngineSpec, list[Case]] = {}
+    for case in cases:
+        groups.setdefault(case.engine, []).append(case)
+    return list(groups.values())

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def report(
+    results: Annotated[list[Path], typer.Argument(help="results.json files, or their folders.")],
+    out: Annotated[Path, typer.Option(help="The folder for the merged results and the reports.")],
+    baseline: Annotated[
+        list[Path] | None, typer.Option(help="Earlier results to show changes against. May be repeated.")
+    ] = None,
+    policy: Annotated[Path | None, typer.Option(help="The gate's policy, for what counts as slower.")] = None,
+) -> None:
+    """Merge runs of several versions, backends or shards into one report."""
+    from rich.console import Console
+
+    from reports.errors import UsageError
+    from reports.files import write_reports
+    from reports.merging import write_merged
+    from reports.policy import read_policy
+    from reports.reading import read_all, results_file
+    from reports.targets import targets_of
+    from reports.terminal import print_line, print_targets
+
+    slower_percent = read_policy(policy).latency.threshold_percent
+    merged = (out / "results.json").resolve()
+    in_place = {results_file(path).resolve() for path in results} == {merged}
+    if not in_place and any(results_file(path).resolve() == merged for path in [*results, *(baseline or [])]):
+        raise UsageError(f"--out would overwrite {merged}, which is an input: choose another folder")
+    runs = read_all(results)
+    write_reports(runs, out, read_all(baseline or []), slower_percent)
+    if not in_place:
+        write_merged(runs, merged)
+    console = Console()
+    print_targets(targets_of(runs), console)
+    print_line(console, f"Report: {out / 'report.html'}")

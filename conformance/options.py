@@ -1,0 +1,109 @@
+"""The options of a run, declared once for the command line and for pytest."""
+
+import dataclasses
+import importlib.util
+import inspect
+import shlex
+import typing
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from reports.errors import UsageError
+
+BACKENDS = ("tensorrt", "sim", "paddle-trt", "paddle", "fpga-model", "reference")
+
+
+def _option(default: Any, help: str, metavar: str | None = None) -> Any:
+    return field(default=default, metadata={"help": help, "metavar": metavar})
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is under test, and all else that bears on a case's result."""
+
+    backend: str = _option(
+        "", f"One of {', '.join(BACKENDS)}. Default: tensorrt where it is installed, else sim.", "NAME"
+    )
+    converters: Path | None = _option(None, "A file or folder of converters, which replace or add by op.")
+    cases: Path | None = _option(None, "A JSON Lines file of cases, in place of the built-in matrix.")
+    seed: int = _option(0, "Seeds the data of the built-in matrix.")
+    tactic_sources: str | None = _option(
+        None, "TensorRT's tactic sources, separated by commas, or 'none'. Default: TensorRT's.", "NAMES"
+    )
+    tf32: bool = _option(False, "Leave TF32 on, as TensorRT does.")
+    optimization_level: int | None = _option(None, "The builder's, from 0 to 5. Default: TensorRT's.")
+    no_cache: bool = _option(False, "Neither read nor write the caches on disk.")
+    case_timeout: float = _option(120.0, "Seconds that a case may take, with its engine's build.")
+
+    def __post_init__(self) -> None:
+        if not self.backend:
+            object.__setattr__(self, "backend", "tensorrt" if importlib.util.find_spec("tensorrt") else "sim")
+        if self.backend not in BACKENDS:
+            raise UsageError(f"unknown backend {self.backend!r}: choose from {', '.join(BACKENDS)}")
+        if self.converters and self.backend not in ("tensorrt", "sim"):
+            raise UsageError(f"the {self.backend} backend would not run --converters: use tensorrt or sim")
+        if self.optimization_level not in (None, *range(6)):
+            raise UsageError(f"--optimization-level must be from 0 to 5, not {self.optimization_level}")
+        if not 0 < self.case_timeout <= 86400:
+            raise UsageError(f"--case-timeout must be above 0 and at most a day, not {self.case_timeout}")
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["trtconform", "run", *arguments(self)])
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which cases run, and what becomes of their results."""
+
+    op: list[str] | None = _option(None, "Only this op. May be repeated.", "OP")
+    dtype: list[str] | None = _option(None, "Only this dtype, such as fp16 or mixed. May be repeated.", "DTYPE")
+    shard: str | None = _option(None, "Only the I-th of N parts, split by engine. I counts from 1.", "I/N")
+    expectations: Path | None = _option(None, "A TOML file of known failures, beside the built-in ones.")
+    out: Path | None = _option(None, "The folder for results and reports. The command's default is results.")
+    resume: bool = _option(False, "Keep what an interrupted run wrote to --out, and run the rest.")
+    latency: bool = _option(False, "Then time the model-sized engines that passed.")
+    jobs: int | None = _option(None, "Worker processes. Default: one per core, at most 4.")
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 1 <= self.jobs <= 256:
+            raise UsageError(f"--jobs must be from 1 to 256, not {self.jobs}")
+
+
+def flag(option: dataclasses.Field[Any]) -> str:
+    return "--" + option.name.replace("_", "-")
+
+
+def arguments(options: Target) -> Iterator[str]:
+    """The words that set these options on a command line."""
+    for option in dataclasses.fields(options):
+        value = getattr(options, option.name)
+        if value != option.default:
+            yield from [flag(option)] if value is True else [flag(option), str(value)]
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each dataclass parameter of a command as that dataclass's options."""
+    import typer
+
+    signature = inspect.signature(command)
+    groups = {name: kind for name, kind in typing.get_type_hints(command).items() if kind in (Target, Scope)}
+    parameters = [each for each in signature.parameters.values() if each.name not in groups]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    for group in groups.values():
+        for option in dataclasses.fields(group):
+            annotation = Annotated[option.type, typer.Option(flag(option), **option.metadata)]  # type: ignore[name-defined]
+            kind = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(inspect.Parameter(option.name, kind, default=option.default, annotation=annotation))
+
+    def flat(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{each.name: values.pop(each.name) for each in dataclasses.fields(group)})
+        command(**values)
+
+    flat.__name__, flat.__doc__ = command.__name__, command.__doc__
+    flat.__annotations__ = {each.name: each.annotation for each in parameters}
+    flat.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return flat
