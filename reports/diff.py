@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from reports.results import Environment, Latency, Result
 from reports.tally import FAILURES, PARTLY_JUDGED, outcome
 from reports.targets import Target
+from reports.wording import counted
 
 SLOWER_PERCENT = 10.0
 
@@ -48,7 +49,7 @@ class Diff:
 
     def latency_notes(self) -> list[str]:
         obstacles = self.timings_not_compared.items()
-        return [f"could not compare the latency of {count:,} cases: {why}" for why, count in obstacles]
+        return [f"could not compare the latency of {counted(n, 'case')}: {why}" for why, n in obstacles]
 
 
 def compare(
@@ -95,9 +96,9 @@ def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
                 if _slower(before.latency, after.latency, slower_percent):
                     diff.changes.append(Change("slower", before, after))
             elif before.latency:
-                diff.timings_not_compared["they are timed only in the baseline"] += 1
+                diff.timings_not_compared["timed only in the baseline"] += 1
             elif after.latency:
-                diff.timings_not_compared["they are not timed in the baseline"] += 1
+                diff.timings_not_compared["not timed in the baseline"] += 1
     return diff
 
 

@@ -14,7 +14,7 @@ const svg = (tag, attributes = {}, ...children) =>
 const byId = (id) => document.getElementById(id);
 
 const whole = (number) => number.toLocaleString("en");
-const casesLink = (filters) => `#cases?${new URLSearchParams(filters)}`;
+const casesLink = (filters) => `#/cases?${new URLSearchParams(filters)}`;
 
 function figure(number) {
   if (number === null) return "unbounded";

@@ -5,7 +5,7 @@ function latencyCell(row, slowest) {
   return [
     caseButton(row, `${figure(median_us)} µs`),
     el("small", {}, aside),
-    el("div", { class: "bar", style: `width: ${(100 * median_us) / slowest}%` }),
+    el("div", { class: "bar", style: `width: ${(10 * median_us) / slowest}rem` }),
   ];
 }
 

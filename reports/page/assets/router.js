@@ -4,7 +4,7 @@ const VIEWS = [...document.querySelectorAll("main > section")].map((section) => 
 const undrawn = { overview: drawGrid, cases: setUpFilters, accuracy: drawAccuracy, latency: drawLatency, changes: drawChanges };
 
 function currentRoute() {
-  const [view, query] = location.hash.slice(1).split("?");
+  const [view, query] = location.hash.slice("#/".length).split("?");
   return { view: VIEWS.includes(view) ? view : "overview", parameters: new URLSearchParams(query) };
 }
 
@@ -13,29 +13,20 @@ function showRoute() {
   const focusWillHide = document.activeElement.closest(`main > section:not(#${view})`);
   byId("case").close();
   for (const name of VIEWS) byId(name).hidden = name !== view;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
   undrawn[view]?.();
   delete undrawn[view];
   if (view === "cases") showCases(parameters);
   if (focusWillHide) document.querySelector("nav [aria-current]").focus();
 }
 
-function go(hash) {
-  history.pushState(null, "", hash);
-  showRoute();
-}
-
-// Left to the browser, these links would scroll the verdict out of sight.
-byId("views").addEventListener("click", (event) => {
-  if (!event.target.hash || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  go(event.target.hash);
-});
-
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input, select") || byId("case").open) return;
   event.preventDefault();
-  if (currentRoute().view !== "cases") go("#cases");
+  if (currentRoute().view !== "cases") {
+    history.pushState(null, "", "#/cases");
+    showRoute();
+  }
   filterForm.elements.q.focus();
 });
 

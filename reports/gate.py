@@ -1,0 +1,136 @@
+"""Whether results are good enough to release on. It fails closed: what is not shown to be right shuts it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from reports.diff import Change, Diff, compare, same_version
+from reports.policy import Policy
+from reports.results import Run
+from reports.tally import PARTLY_JUDGED
+from reports.targets import Target, targets_of
+from reports.wording import counted, some_of
+
+ON_HARDWARE = ("tensorrt", "paddle-trt")
+STAND_INS = {"sim": "simulated", "fpga-model": "modelled"}
+"""With ON_HARDWARE, the backends whose results say something about a converter or a kernel."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    shuts: bool = True
+
+
+def judge(runs: Sequence[Run], baseline: Sequence[Run], policy: Policy) -> list[Finding]:
+    """Every reason to shut the gate, and every note on what it let through or could not check."""
+    targets, old_targets = targets_of(runs), targets_of(baseline)
+    findings = list(_coverage(targets, policy))
+    for target in targets:
+        findings += _labelled(target.label, _of_results(target, policy))
+    for target in old_targets:
+        findings += _labelled(f"baseline {target.label}", _of_extent(target, policy))
+    diffs = compare(targets, old_targets, policy.latency.threshold_percent)
+    for diff in diffs:
+        findings += _labelled((diff.target or diff.baseline).label, _of_changes(diff, policy))
+    for target in targets:
+        if not any(diff.target is target for diff in diffs):
+            text = f"{target.label}: no baseline, so neither cases nor latency were compared"
+            findings.append(Finding(text, shuts=policy.latency.required and _tests_converters(target)))
+    return findings
+
+
+def _labelled(label: str, findings: Iterator[Finding]) -> list[Finding]:
+    return [Finding(f"{label}: {finding.text}", finding.shuts) for finding in findings]
+
+
+def _tests_converters(target: Target) -> bool:
+    return target.environment.backend in (*ON_HARDWARE, *STAND_INS)
+
+
+def _is_version(target: Target, wanted: str) -> bool:
+    backend, _, version = wanted.rpartition(" ")
+    environment = target.environment
+    right_backend = environment.backend == backend if backend else _tests_converters(target)
+    return right_backend and f"{environment.version}.".startswith(f"{version}.")
+
+
+def _coverage(targets: Sequence[Target], policy: Policy) -> Iterator[Finding]:
+    found = ", ".join(target.label for target in targets) or "nothing"
+    if not any(map(_tests_converters, targets)):
+        yield Finding(f"no converter was tested: the results are of {found}")
+    for wanted in policy.required_versions:
+        if not any(_is_version(target, wanted) for target in targets):
+            yield Finding(f"required version {wanted} is missing: the results are of {found}")
+    commits = defaultdict(set)
+    for environment in (run.environment for target in targets for run in target.runs):
+        if environment.commit:
+            commits[environment.backend].add(environment.commit)
+    for backend, seen in commits.items():
+        if len(seen) > 1:
+            yield Finding(f"{backend}: the runs are of different commits: {', '.join(sorted(seen))}")
+        elif (commit := seen.pop()).endswith("-dirty"):
+            yield Finding(f"{backend}: the converters had uncommitted changes ({commit})", shuts=False)
+
+
+def _of_extent(target: Target, policy: Policy) -> Iterator[Finding]:
+    yield from map(Finding, [*target.gaps(), *target.missing_shards()])
+    if len(target.runs) > 1 and not target.runs[0].selection.fingerprint:
+        yield Finding("the shards have no fingerprint, so they may be of different runs")
+    if target.filters:
+        yield Finding(f"the run is filtered by {' '.join(target.filters)}", shuts=not policy.allow_filtered)
+
+
+def _of_results(target: Target, policy: Policy) -> Iterator[Finding]:
+    yield from _of_extent(target, policy)
+    evidence = STAND_INS.get(target.environment.backend, target.environment.evidence)
+    if evidence != "measured":
+        yield Finding(f"the results are {evidence}, not measured", shuts=not policy.allow_simulated)
+    for cause in target.causes:
+        yield Finding(f"unexpected: {cause.headline}, such as {cause.example.id}")
+    for entry in target.stale_expectations:
+        yield Finding(f"stale expectation: {entry}")
+    if partly := target.tally.outcomes[PARTLY_JUDGED]:
+        text = f"{counted(partly, 'case')} passed with outputs that were not judged"
+        yield Finding(text, shuts=not policy.allow_partly_judged)
+    # A converter that rejects everything passes every invalid case.
+    if target.results and not any(r.status == "pass" and not r.invalid for r in target.results):
+        yield Finding("no valid case passed")
+
+
+def _of_changes(diff: Diff, policy: Policy) -> Iterator[Finding]:
+    if diff.target is None or not same_version(diff.baseline, diff.target):
+        retired = any(_is_version(diff.baseline, version) for version in policy.retired_versions)
+        state = "retired" if retired else "missing, and not in retired_versions"
+        yield Finding(f"the baseline's version, {diff.baseline.label}, is {state}", shuts=not retired)
+    if diff.target is None:
+        return
+    worse: dict[str, list[Change]] = defaultdict(list)
+    accepted = []
+    for change in diff.changes:
+        if change.kind != "fixed" and change.before.status == "pass":
+            if any(fnmatchcase(change.before.id, pattern) for pattern in policy.accepted_changes):
+                accepted.append(change)
+            else:
+                worse[change.kind].append(change)
+    for kind, changes in worse.items():
+        cases = counted(len(changes), "case")
+        yield Finding(f"{kind}: {cases} that passed in the baseline: {_examples(changes)}")
+    if accepted:
+        text = f"accepted_changes covers {counted(len(accepted), 'change')}: {_examples(accepted)}"
+        yield Finding(text, shuts=False)
+    yield from _of_timings(diff, policy.latency.required and _tests_converters(diff.target))
+
+
+def _of_timings(diff: Diff, required: bool) -> Iterator[Finding]:
+    for note in diff.latency_notes():
+        yield Finding(note, shuts=required)
+    if diff.timings_compared:
+        yield Finding(f"compared the latency of {counted(diff.timings_compared, 'case')}", shuts=False)
+    elif not diff.timings_not_compared:
+        yield Finding("could not compare latency: no case is timed", shuts=required)
+
+
+def _examples(changes: Sequence[Change]) -> str:
+    return some_of([f"{change.before.id} ({change.detail})" for change in changes])

@@ -1,0 +1,54 @@
+"""What the gate accepts. Each default is the strict choice; docs/gate.md describes the file."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from reports.diff import SLOWER_PERCENT
+from reports.errors import UsageError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Version = Annotated[str, msgspec.Meta(pattern=r"^([a-z][a-z0-9-]* )?\d[\w.+-]*$")]
+"""A version or its leading parts, after a backend's name if it is for one backend: "tensorrt 8.5"."""
+
+
+class LatencyPolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    threshold_percent: Annotated[float, msgspec.Meta(ge=0)] = SLOWER_PERCENT
+    required: bool = False
+    """Whether the gate shuts, and does not just say so, where latency could not be compared."""
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.threshold_percent):
+            raise ValueError("threshold_percent must be finite")
+
+
+class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    required_versions: tuple[Version, ...] = ()
+    retired_versions: tuple[Version, ...] = ()
+    accepted_changes: tuple[str, ...] = ()
+    """Shell-style patterns of the case ids that may be worse than in the baseline."""
+    allow_simulated: bool = False
+    allow_filtered: bool = False
+    allow_partly_judged: bool = False
+    latency: LatencyPolicy = LatencyPolicy()
+
+
+def read_policy(path: Path | None) -> Policy:
+    if path is None:
+        return Policy()
+    try:
+        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), Policy)
+    except OSError as error:
+        raise UsageError(f"cannot read the policy {path}: {error.strerror}") from error
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"the policy {path} is not TOML in UTF-8: {error}") from error
+    except msgspec.ValidationError as error:
+        hint = '. Write a version as "8.5" or "tensorrt 8.5"' if "_versions" in str(error) else ""
+        raise UsageError(f"the policy {path} is wrong: {error}{hint}") from error
