@@ -1,22 +1,21 @@
 """Read a results.json, or say why it cannot be read."""
 
 import codecs
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from reports.errors import UsageError
 from reports.merging import Merged, split
-from reports.results import SCHEMA, Run
+from reports.results import SCHEMA, Result, Run
 
 MAX_BYTES = 2 * 2**30
 """About three million results."""
 
-
-class _Outline(msgspec.Struct):
-    schema: int
-    runs: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
+_REPEATED_TEXT = ("op", "expectation", "mode", "dtype", "shape_mode", "shape", "data")
+_REPEATED_CONTAINERS = ("attrs", "input_shapes", "mismatches", "not_judged")
 
 
 def results_file(path: Path) -> Path:
@@ -50,17 +49,41 @@ def read_all(paths: Iterable[Path]) -> list[Run]:
 
 
 def _decode(content: bytes, file: Path) -> list[Run]:
-    outline = msgspec.json.decode(content, type=_Outline)
-    if outline.schema > SCHEMA:
+    members = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+    schema = msgspec.json.decode(members.get("schema", b"null"))
+    if type(schema) is not int or schema < 1:
+        raise msgspec.ValidationError("it has no `schema` number")
+    if schema > SCHEMA:
         raise UsageError(
-            f"{file} has schema {outline.schema}, newer than this release's {SCHEMA}: "
-            "upgrade paddle-trt-conformance"
+            f"{file} has schema {schema}, newer than this release's {SCHEMA}: upgrade paddle-trt-conformance"
         )
-    if outline.schema < 1:
-        raise UsageError(f"{file} is not a trtconform results file: there is no schema {outline.schema}")
-    if len(outline.runs):
-        return split(msgspec.json.decode(content, type=Merged))
-    return [msgspec.json.decode(content, type=Run)]
+    if "results" not in members:
+        raise msgspec.ValidationError("it has no `results`")
+    header = msgspec.json.encode({**members, "results": []})
+    if "runs" not in members:
+        run = msgspec.json.decode(header, type=Run)
+        run.results = list(_results(members["results"]))
+        return [run]
+    merged = msgspec.json.decode(header, type=Merged)
+    merged.results = list(_results(members["results"]))
+    return split(merged)
+
+
+def _results(array: msgspec.Raw) -> Iterator[Result]:
+    """Decode one at a time, and share the values that repeat: they are most of a large run's memory."""
+    decoder = msgspec.json.Decoder(Result)
+    containers: dict[bytes, object] = {}
+    for number, encoded in enumerate(msgspec.json.decode(array, type=list[msgspec.Raw])):
+        try:
+            result = decoder.decode(encoded)
+        except msgspec.ValidationError as error:
+            raise msgspec.ValidationError(f"results[{number}]: {error}") from error
+        for name in _REPEATED_TEXT:
+            setattr(result, name, sys.intern(getattr(result, name)))
+        for name in _REPEATED_CONTAINERS:
+            value = getattr(result, name)
+            setattr(result, name, containers.setdefault(msgspec.json.encode(value), value))
+        yield result
 
 
 def _flag_unexplained(run: Run) -> None:

@@ -1,6 +1,6 @@
 """Time and peak memory of `report` and `gate` on 200,000 results and a baseline as large, and of the page.
 
-Run it from the repository's root: python -m benchmarks.reports
+Run it from the repository's root: python -m benchmarks.large_report
 """
 
 import os
