@@ -1,0 +1,83 @@
+"""Runs a graph on NumPy arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from conformance.backends.base import Engine, Refused
+from conformance.backends.sim.graph import Graph, Node, Tensor
+from conformance.backends.sim.layers import MODELS, NotModelled
+from conformance.cases import InputSpec, Range, Shape
+from reference.dtypes import Array, Tensors
+
+
+class SimulatedEngine(Engine):
+    def __init__(self, graph: Graph, profile: Mapping[str, InputSpec], *, fp16_inside: bool) -> None:
+        """With `fp16_inside` every fp32 tensor is held in fp16: the worst that the FP16 flag permits."""
+        self.graph = graph
+        self.profile = profile
+        self.fp16_inside = fp16_inside
+        self.steps = _in_order(graph)
+
+    def run(self, inputs: Tensors) -> Tensors:
+        values: dict[Tensor, Array] = {}
+        with np.errstate(all="ignore"):
+            for tensor in self.graph.inputs:
+                array = inputs[tensor.name]
+                self._require_in_profile(tensor, array)
+                values[tensor] = array.astype(self._held_as(tensor), copy=False)
+            for node in self.steps:
+                self._evaluate(node, values)
+            return {each.name: values[each].astype(each.dtype, order="C") for each in self.graph.outputs}
+
+    def _held_as(self, tensor: Tensor) -> np.dtype[Any]:
+        return np.dtype(np.float16) if self.fp16_inside and tensor.dtype == np.float32 else tensor.dtype
+
+    def _require_in_profile(self, tensor: Tensor, array: Array) -> None:
+        if array.dtype != tensor.dtype:
+            raise TypeError(f"the engine takes {tensor.name} as {tensor.dtype}, not {array.dtype}")
+        spec = self.profile[tensor.name]
+        if not (_fits(array.shape, tensor.dims) and _within(array.shape, spec.shapes)):
+            raise Refused(
+                "TensorRT", f"the shape {list(array.shape)} of {tensor.name} is outside the profile"
+            )
+        if tensor.feeds_shape and spec.values and not _within(tuple(array.ravel().tolist()), spec.values):
+            raise Refused("TensorRT", f"the values {array.tolist()} of {tensor.name} are outside the profile")
+
+    def _evaluate(self, node: Node, values: dict[Tensor, Array]) -> None:
+        arguments = [None if each is None else values[each] for each in node.inputs]
+        returned = MODELS[node.kind].evaluate(*arguments, **node.settings)
+        results = returned if isinstance(returned, tuple) else (returned,)
+        for tensor, result in zip(node.outputs, results, strict=True):
+            array = values[tensor] = np.asarray(result).astype(self._held_as(tensor), copy=False)
+            if not _fits(array.shape, tensor.dims):
+                raise NotModelled(f"how {node.name} gives {list(tensor.dims)}: it gets {list(array.shape)}")
+
+
+def _in_order(graph: Graph) -> list[Node]:
+    """The nodes that matter, each after its inputs. Assertions lead, as TensorRT checks shapes first."""
+    producers = {tensor: node for node in graph.nodes for tensor in node.outputs}
+    ordered: dict[Node, None] = {}
+
+    def visit(node: Node) -> None:
+        if node not in ordered:
+            for tensor in node.inputs:
+                if tensor in producers:
+                    visit(producers[tensor])
+            ordered[node] = None
+
+    assertions = [node for node in graph.nodes if not node.outputs]
+    for node in assertions + [producers[tensor] for tensor in graph.outputs]:
+        visit(node)
+    return list(ordered)
+
+
+def _fits(shape: Shape, dims: Shape) -> bool:
+    return shape == dims or (
+        len(shape) == len(dims) and all(dim in (-1, size) for size, dim in zip(shape, dims, strict=True))
+    )
+
+
+def _within(point: Shape, bounds: Range) -> bool:
+    return all(low <= each <= high for low, each, high in zip(bounds.low, point, bounds.high, strict=True))

@@ -1,0 +1,139 @@
+"""Layers that compute. Each result is correctly rounded, where a GPU's may be a few ULPs off."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from conformance.backends.sim.layers.table import NotModelled, masked_axes, models, require, widened
+from reference.dtypes import Array, is_float
+
+_erf = np.vectorize(math.erf, [np.float64])
+
+
+def _floor_divide(a: Array, b: Array) -> Any:
+    if is_float(a.dtype):
+        return np.floor(a / b)
+    if not b.all():
+        raise NotModelled("an integer division by zero")
+    return a // b
+
+
+def _divide(a: Array, b: Array) -> Any:
+    return a / b if is_float(a.dtype) else _floor_divide(a - np.fmod(a, b), b)
+
+
+_BINARY: dict[str, Callable[[Array, Array], Any]] = {
+    "SUM": np.add,
+    "SUB": np.subtract,
+    "PROD": np.multiply,
+    "DIV": _divide,
+    "FLOOR_DIV": _floor_divide,
+    "POW": np.power,
+    "MAX": np.fmax,
+    "MIN": np.fmin,
+    "AND": np.logical_and,
+    "OR": np.logical_or,
+    "XOR": np.logical_xor,
+    "EQUAL": np.equal,
+    "GREATER": np.greater,
+    "LESS": np.less,
+}
+_UNARY: dict[str, Callable[[Array], Any]] = {
+    "ABS": np.abs,
+    "NEG": np.negative,
+    "SIGN": np.sign,
+    "CEIL": np.ceil,
+    "FLOOR": np.floor,
+    "ROUND": np.rint,
+    "RECIP": np.reciprocal,
+    "SQRT": np.sqrt,
+    "EXP": np.exp,
+    "LOG": np.log,
+    "ERF": _erf,
+    "SIN": np.sin,
+    "COS": np.cos,
+    "NOT": np.logical_not,
+    "ISINF": np.isinf,
+    "ISNAN": np.isnan,
+}
+_ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
+    "RELU": lambda x, alpha, beta: np.fmax(x, 0),
+    "LEAKY_RELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * x),
+    "CLIP": lambda x, alpha, beta: np.fmax(alpha, np.fmin(beta, x)),
+    "SIGMOID": lambda x, alpha, beta: 1 / (1 + np.exp(-x)),
+    "TANH": lambda x, alpha, beta: np.tanh(x),
+}
+_REDUCTIONS: dict[str, np.ufunc] = {
+    "SUM": np.add,
+    "AVG": np.add,
+    "PROD": np.multiply,
+    "MAX": np.fmax,
+    "MIN": np.fmin,
+}
+
+
+def _precise(x: Array) -> Array:
+    """In fp64, NumPy's functions round to the same fp32 on every CPU."""
+    return x.astype(np.float64) if is_float(x.dtype) else x
+
+
+def _require_broadcast(layer: str, *operands: Array) -> None:
+    shapes = {each.shape for each in operands}
+    if len(shapes) > 1:
+        agree = all(len(set(sizes) - {1}) <= 1 for sizes in zip(*shapes, strict=True))
+        require(agree, f"{layer} cannot broadcast {sorted(shapes)}")
+
+
+@models("ElementWise", op=_BINARY)
+def elementwise(a: Array, b: Array, *, op: str) -> Any:
+    _require_broadcast("ElementWise", a, b)
+    return _BINARY[op](widened(a), widened(b))
+
+
+@models("Select")
+def select(condition: Array, then: Array, otherwise: Array) -> Array:
+    _require_broadcast("Select", condition, then, otherwise)
+    return np.where(condition, then, otherwise)
+
+
+@models("Unary", op=_UNARY)
+def unary(x: Array, *, op: str) -> Any:
+    return _UNARY[op](_precise(x))
+
+
+@models("Activation", type=_ACTIVATIONS)
+def activation(x: Array, *, type: str, alpha: float, beta: float) -> Any:
+    return _ACTIVATIONS[type](_precise(x), alpha, beta)
+
+
+@models("Reduce", op=_REDUCTIONS)
+def reduce(x: Array, *, op: str, axes: int, keep_dims: bool) -> Any:
+    listed = masked_axes(axes)
+    count = math.prod(x.shape[axis] for axis in listed)
+    if not count and op not in ("SUM", "PROD"):
+        raise NotModelled(f"a Reduce by {op} of no elements")
+    if op == "AVG" and not is_float(x.dtype):
+        raise NotModelled(f"a Reduce by AVG of {x.dtype}")
+    result = _REDUCTIONS[op].reduce(_precise(x), listed, keepdims=keep_dims)
+    return result / count if op == "AVG" else result
+
+
+@models("Scale", mode=["UNIFORM", "CHANNEL", "ELEMENTWISE"])
+def scale(x: Array, *, mode: str, channel_axis: int, scale: Array, shift: Array, power: Array) -> Array:
+    """(x * scale + shift) ^ power, with the weights in x's type and one rounding."""
+    covered = {"UNIFORM": 0, "CHANNEL": 1, "ELEMENTWISE": x.ndim}[mode]
+    shape = [size if axis < covered else 1 for axis, size in enumerate(x.shape[channel_axis:])]
+
+    def spread(weights: Array, default: float) -> Array:
+        require(weights.size in (0, math.prod(shape)), f"{weights.size} Scale weights for {list(x.shape)}")
+        return _precise(weights.astype(x.dtype)).reshape(shape) if weights.size else np.array(default)
+
+    result = _precise(_flushed(x)) * spread(scale, 1) + spread(shift, 0)
+    return _flushed((result ** spread(power, 1) if power.size else result).astype(x.dtype))
+
+
+def _flushed(x: Array) -> Array:
+    """Subnormals in the range of fp32 become zero. Those of fp16 are normal numbers to the kernel."""
+    return np.where(abs(widened(x)) < np.finfo(np.float32).tiny, x * x.dtype.type(0), x)
