@@ -1,0 +1,168 @@
+"""The simulator against recordings from a GPU, and on what no recording can show."""
+
+import textwrap
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pytest
+
+from conformance import backends
+from conformance.backends.base import Refused
+from conformance.backends.sim.layers import MODELS, NotModelled
+from conformance.cases import EngineSpec
+from conformance.options import Target
+from reference.dtypes import bits, is_float
+from tests.layer_probes import INF, NAN, PROBES, counting, f32, i32
+from tests.recording import Recording, observe
+
+RECORDINGS = [
+    msgspec.json.decode(path.read_bytes(), type=Recording)
+    for path in sorted((Path(__file__).parent / "recordings").glob("*.json"))
+]
+
+
+@pytest.fixture(scope="module")
+def sim():
+    return backends.create(Target(backend="sim"))
+
+
+def assert_same(simulated, recorded, ulps, what):
+    assert (simulated.dtype, simulated.shape) == (recorded.dtype, recorded.shape), what
+    agree = bits(simulated) == bits(recorded)
+    if is_float(recorded.dtype):
+        agree |= np.isnan(simulated) & np.isnan(recorded)
+    if ulps:
+        with np.errstate(invalid="ignore"):
+            agree |= abs(simulated - recorded) <= ulps * abs(np.spacing(recorded))
+    assert agree.all(), f"{what}: simulated {simulated[~agree]}, recorded {recorded[~agree]}"
+
+
+@pytest.mark.parametrize("name", PROBES)
+def test_it_does_what_the_gpu_did(sim, name):
+    probe = PROBES[name]
+    stale = f"record {name} on a GPU, as docs/simulator.md describes"
+    assert all(name in recording.probes for recording in RECORDINGS), stale
+    able = [each for each in RECORDINGS if each.probes[name][0].outcome != "unsupported"]
+    assert able, stale
+    simulated_runs = observe(sim, probe)
+    for recording in able:
+        assert [run.inputs for run in recording.probes[name]] == [run.inputs for run in simulated_runs], stale
+        for number, (simulated, recorded) in enumerate(
+            zip(simulated_runs, recording.probes[name], strict=True)
+        ):
+            what = f"run {number} on TensorRT {recording.tensorrt}"
+            assert recorded.outcome != "error", f"{what}: {recorded.message}"
+            assert simulated.outcome == recorded.outcome, f"{what}: {simulated.message}{recorded.message}"
+            assert simulated.outputs.keys() == recorded.outputs.keys(), what
+            for slot, output in recorded.outputs.items():
+                assert_same(simulated.outputs[slot].array(), output.array(), probe.ulps, f"{slot} of {what}")
+
+
+def test_every_layer_that_tensorrt_8_has_is_probed(sim):
+    probed = set()
+    for probe in PROBES.values():
+        try:
+            probed |= {node.kind for node in probe.build(sim).steps}
+        except Refused:
+            continue
+    assert set(MODELS) - probed == {"SQUEEZE", "UNSQUEEZE"}
+
+
+@pytest.fixture
+def run_users(tmp_path):
+    """Run a user's converter file, given the statements that set `layer`."""
+
+    def run(body, x, fp16_inside=False):
+        path = tmp_path / "mine.py"
+        path.write_text(
+            "import ml_dtypes\nimport numpy as np\nfrom conformance import converter\n"
+            "ONE = np.ones(1, ml_dtypes.bfloat16)\n"
+            '@converter("squeeze2")\ndef squeeze2(ctx, inputs, attrs):\n'
+            '    net, trt, x = ctx.network, ctx.trt, inputs["X"]\n'
+            f"{textwrap.indent(body, '    ')}\n"
+            '    return {"Out": layer.get_output(0)}\n'
+        )
+        backend = backends.create(Target(backend="sim", converters=path))
+        spec = EngineSpec.fitting("squeeze2", {}, {"X": x}, fp16_inside=fp16_inside)
+        return backend.build(spec).run({"X": x})["Out"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("named", "body"),
+    [
+        ("SOFTMAX layers", "layer = net.add_softmax(x)"),
+        ("op = TAN of", "layer = net.add_unary(x, trt.UnaryOperation.TAN)"),
+        ("type = SELU of", "layer = net.add_activation(x, trt.ActivationType.SELU)"),
+        (
+            "num_elementwise_dims = 1 of",
+            "layer = net.add_gather(x, ctx.constant([[0], [1]], 'int32'), 1); layer.num_elementwise_dims = 1",
+        ),
+        (
+            "operation = RANDOM_UNIFORM of",
+            "layer = net.add_fill((2,), trt.FillOperation.RANDOM_UNIFORM, trt.float32)",
+        ),
+        ("data type UINT8", "layer = net.add_cast(x, trt.uint8)"),
+        ("BF16 weights", "layer = net.add_constant((1,), trt.Weights(trt.bfloat16, ONE.ctypes.data, 1))"),
+        (
+            "integer division by zero",
+            "whole = ctx.cast(x, 'int32'); zero = ctx.elementwise('SUB', whole, ctx.scalar_like(1, whole))\n"
+            "layer = net.add_elementwise(whole, zero, trt.ElementWiseOperation.DIV)",
+        ),
+    ],
+)
+def test_it_names_what_it_does_not_model(run_users, named, body):
+    with pytest.raises(NotModelled, match=named):
+        run_users(body, counting(2, 3))
+
+
+def test_it_refuses_a_field_that_its_model_does_not_read(run_users, sim, monkeypatch):
+    monkeypatch.setattr(sim.trt.IShuffleLayer, "mirrored", property(lambda layer: True), raising=False)
+    with pytest.raises(NotModelled, match="field mirrored"):
+        run_users("layer = net.add_shuffle(x)", counting(2, 3))
+
+
+def test_it_does_not_guess_at_an_undefined_gather():
+    with pytest.raises(NotModelled, match="negative index on a dynamic axis"):
+        MODELS["GATHER"].evaluate(
+            counting(3), i32(-1), mode="DEFAULT", axis=0, num_elementwise_dims=0, input_dims=(-1,)
+        )
+
+
+@pytest.mark.parametrize(
+    ("body", "x", "expected"),
+    [
+        ("layer = net.add_squeeze(x, ctx.constant([-1], 'int64'))", f32([1], [2]), f32(1, 2)),
+        ("layer = net.add_unsqueeze(x, ctx.constant([0, 2], 'int64'))", f32(1, 2), f32([[1], [2]])),
+        ("layer = net.add_slice(x, [1], [2], [1]); layer.axes = [1]", counting(2, 3), f32([2, 3], [5, 6])),
+        (
+            "layer = net.add_topk(x, trt.TopKOperation.MAX, 3, 1 << 1)",
+            i32([-(2**31), 2**24, 2**24 + 1]),
+            i32([2**24 + 1, 2**24, -(2**31)]),
+        ),
+        (
+            "layer = net.add_cast(x, trt.int64)",
+            f32(2**40, -1.5, INF, -INF),
+            np.array([2**40, -1, 2**63 - 1, -(2**63)]),
+        ),
+        ("layer = net.add_unary(x, trt.UnaryOperation.ISNAN)", f32(NAN, INF), np.array([True, False])),
+    ],
+    ids=["squeeze", "unsqueeze", "slice_axes", "integer_top_k", "int64", "is_nan"],
+)
+def test_it_models_what_came_after_tensorrt_8(run_users, body, x, expected):
+    np.testing.assert_array_equal(run_users(body, x), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("needs_fp32", "expected"), [(False, f32(2048, INF, 0)), (True, f32(2049, 1e5, 1e-9))]
+)
+def test_fp16_inside_rounds_unless_the_converter_needs_fp32(run_users, needs_fp32, expected):
+    body = f"ctx.needs_fp32 = {needs_fp32}; layer = net.add_shuffle(x)"
+    got = run_users(body, f32(2049, 1e5, 1e-9), fp16_inside=True)
+    np.testing.assert_array_equal(got, expected, strict=True)
+
+
+def test_it_is_labelled_simulated(sim):
+    assert sim.environment().label == f"sim {sim.trt.__version__} (simulated)"
