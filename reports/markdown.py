@@ -13,7 +13,7 @@ from reports.wording import explanation, one_line, ulps_beside_bound
 MAX_LISTED = 20
 MAX_OPS = 300
 
-_MARKUP = re.compile(r"[\\`*\[\]|~$@]|:(?=\S)|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*\[\]|~$@]|:(?=\S)|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\d)[.)](?!\S)")
 
 
 def render_markdown(targets: Sequence[Target], verdict: Verdict, diffs: Sequence[Diff]) -> str:

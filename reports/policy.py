@@ -44,7 +44,10 @@ def read_policy(path: Path | None) -> Policy:
     if path is None:
         return Policy()
     try:
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), Policy)
+        text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():
+            raise UsageError(f"the policy {path} is empty: for the defaults, give no --policy")
+        return msgspec.convert(tomllib.loads(text), Policy)
     except OSError as error:
         raise UsageError(f"cannot read the policy {path}: {error.strerror}") from error
     except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:

@@ -113,6 +113,7 @@ PIECES = [*"*_`|[]()<>&#~\\!-+=\"' \n\r\t\0\x1b\ufffe", "a", "1.", "é", "<b>", 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.split))
 @example("![a](b) <img src=x> **a** `a` | [bold]a[/bold] \x1b[2J")
 @example("1. a")
+@example("1.")
 @example("---")
 def test_users_text_stays_text(tmp_path_factory, text):
     commands = Commands(tmp_path_factory.mktemp("text"))
