@@ -89,9 +89,10 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
 def _flag_unexplained(run: Run) -> None:
     """`unexpected` is false when absent, so a file that lost the flag would otherwise read as green.
 
-    Only a user's own cases may be `unsupported` with no expectation, and those make a run filtered.
+    Only a user's own cases may be `unsupported` with no expectation.
     """
-    harmless = ("pass", "unsupported") if run.selection.filters else ("pass",)
+    own_cases = any(option.startswith(("--cases", "--model")) for option in run.selection.filters)
+    harmless = ("pass", "unsupported") if own_cases else ("pass",)
     for result in run.results:
         if result.status not in harmless and not result.expectation.strip():
             result.unexpected = True

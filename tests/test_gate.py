@@ -92,12 +92,13 @@ def test_what_the_policy_allows_is_still_said(commands, key, made_up, note):
 
 
 def test_a_users_own_cases_may_be_unsupported_but_may_not_fail(commands):
-    def gate(status):
+    def gate(status, option="--cases mine.jsonl"):
         results = [A, result("pad3d-x", status, unexpected=False)]
-        return commands.gate(run(results, filters=["--cases mine.jsonl"]), policy="allow_filtered = true")
+        return commands.gate(run(results, filters=[option]), policy="allow_filtered = true")
 
     assert_open(gate("unsupported"))
     assert_shut(gate("fail"), "1 fail")
+    assert_shut(gate("unsupported", "-k pad3d"), "1 unsupported")
 
 
 def test_all_shards_open_it(commands):
