@@ -249,9 +249,10 @@ def assert_not_three(ctx, inputs):
 
 @probe("fill", counting(2, 3), counting(1, 4), shapes={"X": [(1, 1), (2, 3), (4, 4)]})
 def fill(ctx, inputs):
-    static = ctx.network.add_fill((4,), ctx.trt.FillOperation.LINSPACE)
+    output_type = [ctx.trt.float32] if ctx.features.strong_typing else []
+    static = ctx.network.add_fill((4,), ctx.trt.FillOperation.LINSPACE, *output_type)
     static.alpha, static.beta = 0.5, -2.0
-    shaped = ctx.network.add_fill((1, 1), ctx.trt.FillOperation.LINSPACE)
+    shaped = ctx.network.add_fill((1, 1), ctx.trt.FillOperation.LINSPACE, *output_type)
     shaped.set_input(0, ctx.network.add_shape(inputs["X"]).get_output(0))
     shaped.set_input(1, ctx.constant(1, "float32"))
     shaped.set_input(2, ctx.constant([10, 0.25], "float32"))

@@ -112,7 +112,8 @@ def _plain(trt: Any, value: Any, what: str) -> Any:
     if isinstance(value, np.ndarray):
         return value.copy()
     if isinstance(value, trt.Dims | trt.Permutation):
-        return tuple(value[index] for index in range(len(value)))
+        length = value.__len__()  # Where TensorRT-RTX 1.7 gives None, 1.4 gives Dims of length -1.
+        return tuple(value[index] for index in range(length)) if length >= 0 else None
     if isinstance(value, trt.Weights):
         if not value.size:
             return np.empty(0, np.float32)
