@@ -63,12 +63,14 @@ def same_version(one: Target, other: Target) -> bool:
 
 
 def _pairs(targets: Sequence[Target], baseline: Sequence[Target]) -> Iterator[tuple[Target, Target | None]]:
-    """Pair equal versions. Where a backend lost one version and gained one, that is an upgrade."""
+    """Pair equal versions, by their filters if they can be. One version lost and one gained is an upgrade."""
     dropped = [old for old in baseline if not any(same_version(old, new) for new in targets)]
     added = [new for new in targets if not any(same_version(old, new) for old in baseline)]
     for old in baseline:
         if old not in dropped:
-            yield from ((old, new) for new in targets if same_version(old, new))
+            peers = [new for new in targets if same_version(old, new)]
+            alike = [new for new in peers if new.filters == old.filters]
+            yield from ((old, new) for new in alike or peers)
             continue
         backend = old.environment.backend
         successors = [new for new in added if new.environment.backend == backend]

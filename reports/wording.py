@@ -38,12 +38,22 @@ def describe_mismatch(mismatch: Mismatch) -> str:
     return f"{mismatch.output}{mismatch.index}: got {mismatch.got}, expected {mismatch.expected}"
 
 
+def _told(mismatch: Mismatch, reason: str) -> bool:
+    return all(
+        part in reason for part in (f"{mismatch.output}{mismatch.index}", mismatch.got, mismatch.expected)
+    )
+
+
 def explanation(result: Result, mismatches: int = 1) -> list[str]:
     """What went wrong with a case, a line for each fact."""
     lines = [
         result.name and f"name: {result.name}",
         result.reason,
-        *map(describe_mismatch, result.mismatches[:mismatches]),
+        *(
+            describe_mismatch(each)
+            for each in result.mismatches[:mismatches]
+            if not _told(each, result.reason)
+        ),
         result.expectation and f"expectation: {result.expectation}",
         f"not judged: {', '.join(result.not_judged)}" if result.not_judged else "",
     ]

@@ -166,6 +166,12 @@ def test_each_version_is_compared_with_its_own_baseline(commands):
     )
 
 
+def test_runs_of_one_version_are_paired_by_their_filters(commands):
+    halves = [run([A], filters=["-k a"]), run([B], filters=["-k b"])]
+    assert_open(commands.gate(*halves, baseline=halves, policy="allow_filtered = true"))
+    assert_shut(commands.gate(halves[0], baseline=halves, policy="allow_filtered = true"), "missing: 1 case")
+
+
 def test_a_baselines_version_must_be_present_or_retired(commands):
     baseline = [run(version="8.5.3.1"), run()]
     assert_shut(commands.gate(run(), baseline=baseline), "8.5.3.1, is missing")
