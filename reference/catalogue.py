@@ -35,6 +35,8 @@ class Op:
     training_outputs: tuple[str, ...] = ()
     """Outputs that Paddle declares and leaves without data at inference."""
     rule: Rule = field(default=exact)
+    moves_data: Callable[[Mapping[str, Any]], bool] = field(default=lambda attrs: False)
+    """Whether, with these attributes, the op is a copy, so that its speed compares with one."""
 
     @functools.cached_property
     def _parameters(self) -> list[inspect.Parameter]:

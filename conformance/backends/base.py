@@ -31,6 +31,7 @@ class DeviceLost(Exception):
 class Engine(ABC):
     not_judged: tuple[str, ...] = ()
     """Outputs that depend on something broken in the set-up."""
+    why_not_judged = ""
 
     @abstractmethod
     def run(self, inputs: Tensors) -> Tensors:

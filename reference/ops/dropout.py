@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -8,14 +9,18 @@ from reference.dtypes import FLOATS, Array
 from reference.errors import InvalidInput, Unsupported
 
 
+def _is_identity(attrs: Mapping[str, Any]) -> bool:
+    return bool(attrs["dropout_implementation"] == "upscale_in_train")
+
+
 def _rule(outcome: Outcome) -> Iterator[Close]:
-    if outcome.attrs["dropout_implementation"] == "upscale_in_train":
+    if _is_identity(outcome.attrs):
         return exact(outcome)
     # One product. A kernel may keep the factor unrounded, which moves the result by under 1 ULP.
     return arithmetic(outcome, ulps=1)
 
 
-@operator(inputs=("X", "Seed"), dtypes=FLOATS, training_outputs=("Mask",), rule=_rule)
+@operator(inputs=("X", "Seed"), dtypes=FLOATS, training_outputs=("Mask",), rule=_rule, moves_data=_is_identity)
 def dropout(
     x: Array,
     seed_tensor: Array | None = None,

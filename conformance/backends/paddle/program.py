@@ -1,0 +1,54 @@
+"""One op as a Paddle program, in the legacy IR, where ops have the names and checks that models meet."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from conformance.backends.base import Refused
+from conformance.cases import EngineSpec, Shape
+from reference.catalogue import Op, catalogue
+from reference.errors import Unsupported
+
+_ENFORCED = re.compile(r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal|External)(\)|Error)")
+
+
+def op_of(spec: EngineSpec) -> Op:
+    if spec.op not in catalogue():
+        raise Unsupported(f"there is no reference for {spec.op}")
+    return catalogue()[spec.op]
+
+
+def legacy_ir(paddle: Any) -> contextlib.AbstractContextManager[Any]:
+    guard = getattr(getattr(paddle, "pir_utils", None), "OldIrGuard", contextlib.nullcontext)
+    return guard()
+
+
+@contextlib.contextmanager
+def refusals() -> Iterator[None]:
+    """Paddle's own checks arrive as assorted built-in exceptions, with their kind in the message."""
+    try:
+        yield
+    except Exception as error:
+        if not (found := _ENFORCED.search(str(error))):
+            raise
+        message = " ".join(str(error)[found.start() :].split())
+        raise Refused("Paddle", f"Paddle refused it: {message[:500]}") from error
+
+
+def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> Any:
+    op, program = op_of(spec), paddle.static.Program()
+    block = program.global_block()
+    inputs = {
+        slot: block.create_var(name=slot, shape=dims[slot], dtype=_storage(each.dtype))
+        for slot, each in spec.inputs.items()
+    }
+    dtype = inputs[op.inputs[0]].dtype
+    outputs = {slot: block.create_var(name=slot, dtype=dtype) for slot in op.outputs + op.training_outputs}
+    with refusals():
+        block.append_op(type=op.name, inputs=inputs, outputs=outputs, attrs=dict(spec.attrs))
+    return program
+
+
+def _storage(dtype: str) -> str:
+    return "uint16" if dtype == "bfloat16" else dtype

@@ -1,0 +1,147 @@
+"""The C++ converters inside an installed paddlepaddle-gpu, through Paddle Inference."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conformance.backends.base import Backend, DeviceLost, Engine, Refused, missing
+from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of, refusals
+from conformance.cases import EngineSpec
+from conformance.environment import nvidia_smi
+from conformance.options import Target
+from reference.dtypes import Tensors
+from reference.errors import Unsupported
+from reports.results import Environment
+
+WORKSPACE_BYTES = 1 << 30
+POOL_MEGABYTES = 64
+_PLUMBING = ("feed", "fetch", "tensorrt_engine")
+_CAST_BY_PADDLE = ("int64", "float64")
+"""Paddle casts these with its own kernels, on their way into and out of an engine."""
+
+
+class PaddleTRTEngine(Engine):
+    why_not_judged = "it passes through Paddle's own kernels, which do not run on this GPU"
+
+    def __init__(self, predictor: Any, outputs: tuple[str, ...], not_judged: tuple[str, ...]) -> None:
+        self._predictor, self._outputs, self.not_judged = predictor, outputs, not_judged
+
+    def run(self, inputs: Tensors) -> Tensors:
+        try:
+            with refusals():
+                for slot, array in inputs.items():
+                    self._predictor.get_input_tensor(slot).copy_from_cpu(np.array(array))
+                self._predictor.zero_copy_run()
+                return {slot: self._predictor.get_output_tensor(slot).copy_to_cpu() for slot in self._outputs}
+        except Refused as refusal:
+            if "CUDA error" in str(refusal):
+                raise DeviceLost(str(refusal)) from refusal
+            raise
+
+
+class PaddleTRTBackend(Backend):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        try:
+            import paddle
+            import paddle.inference
+            import tensorrt
+
+            if not any(paddle.inference.get_trt_compile_version()):
+                raise ImportError(f"this paddlepaddle {paddle.__version__} was built without TensorRT")
+            if not paddle.device.cuda.device_count():
+                raise ImportError("Paddle finds no GPU")
+        except Exception as error:
+            raise missing("paddle-trt", error, "It needs a GPU, paddlepaddle-gpu and tensorrt") from error
+        self._paddle = paddle
+        # TensorRT loads its kernel library for the first Builder, and drops it with the last.
+        self._builder = tensorrt.Builder(tensorrt.Logger())
+        self._tensorrt_version = tensorrt.__version__
+        self._kernels_work = self._try_a_kernel()
+        paddle.enable_static()
+
+    def _try_a_kernel(self) -> bool:
+        """On a GPU that is newer than the wheel, kernels may fail to launch with no error."""
+        values = np.arange(1, 65, dtype=np.int32) * 7919
+        try:
+            return bool(np.array_equal(self._paddle.to_tensor(values).astype("int64").numpy(), values))
+        except (OSError, RuntimeError):
+            return False
+
+    def environment(self) -> Environment:
+        return Environment(
+            "paddle-trt",
+            "measured",
+            self._paddle.__version__,
+            versions={"tensorrt": self._tensorrt_version},
+            gpu=self._paddle.device.cuda.get_device_name(),
+            driver=nvidia_smi("driver_version"),
+            settings={"paddle_kernels": "work" if self._kernels_work else "broken"},
+        )
+
+    def build(self, spec: EngineSpec) -> Engine:
+        op, paddle = op_of(spec), self._paddle
+        dtypes = {each.dtype for each in spec.inputs.values()}
+        if unfed := dtypes & {"bfloat16", "int8"}:
+            raise Unsupported(f"Paddle Inference takes no {unfed.pop()} input from Python")
+        with tempfile.TemporaryDirectory() as folder, legacy_ir(paddle):
+            Path(folder, "__model__").write_bytes(self._model(spec))
+            with refusals():
+                predictor = paddle.base.core.create_paddle_predictor(self._config(spec, Path(folder)))
+        block = paddle.base.core.ProgramDesc(predictor.get_serialized_program()).block(0)
+        kinds = [block.op(index).type() for index in range(block.op_size())]
+        if op.name in kinds or "tensorrt_engine" not in kinds:
+            why = "leaves it to its own kernel" if op.name in kinds else "optimises it away"
+            raise Unsupported(f"Paddle declined to convert this {op.name}, and {why}")
+        not_judged: tuple[str, ...] = ()
+        if not self._kernels_work:
+            is_all_cast = dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
+            not_judged = op.outputs if is_all_cast else op.index_outputs
+        return PaddleTRTEngine(predictor, op.outputs, not_judged)
+
+    def _model(self, spec: EngineSpec) -> bytes:
+        dims = {slot: each.dims for slot, each in spec.inputs.items()}
+        if spec.shape_mode == "implicit":
+            dims = {slot: shape if spec.inputs[slot].values else (-1, *shape[1:]) for slot, shape in dims.items()}
+        program = one_op_program(self._paddle, spec, dims)
+        self._paddle.static.io.prepend_feed_ops(program, list(spec.inputs))
+        self._paddle.static.io.append_fetch_ops(program, list(op_of(spec).outputs))
+        return bytes(program.desc.serialize_to_string())
+
+    def _config(self, spec: EngineSpec, folder: Path) -> Any:
+        inference = self._paddle.inference
+        config = inference.Config(str(folder))
+        config.disable_glog_info()
+        config.switch_use_feed_fetch_ops(False)
+        config.enable_use_gpu(POOL_MEGABYTES, 0)
+        is_half = spec.fp16_inside or any(each.dtype == "float16" for each in spec.inputs.values())
+        first = next(iter(spec.inputs.values()))
+        config.enable_tensorrt_engine(
+            workspace_size=WORKSPACE_BYTES,
+            max_batch_size=first.shapes.high[0] if spec.shape_mode == "implicit" else 1,
+            min_subgraph_size=0,
+            precision_mode=inference.PrecisionType.Half if is_half else inference.PrecisionType.Float32,
+            use_static=False,
+            use_calib_mode=False,
+        )
+        if spec.shape_mode != "implicit":  # Implicit batch is what Paddle calls static shape.
+            (folder / "ranges.pbtxt").write_text(_ranges(spec))
+            config.enable_tuned_tensorrt_dynamic_shape(str(folder / "ranges.pbtxt"), False)
+        return config
+
+
+def _ranges(spec: EngineSpec) -> str:
+    """The profile as Paddle's shape range file, which alone can bound the values of a shape tensor."""
+    entries = []
+    for slot, each in spec.inputs.items():
+        fields = [f'name: "{slot}"']
+        for kind, span in (("shape", each.shapes), ("value", each.values or ())):
+            for point, numbers in zip(("min", "opt", "max"), span, strict=False):
+                fields.append(f"{point}_{kind}: {list(numbers)}")
+        entries.append(f"shape_range_info {{ {' '.join(fields)} }}\n")
+    return "".join(entries)
+
+
+BACKEND = PaddleTRTBackend

@@ -1,0 +1,80 @@
+"""The converters, as real engines that run through PyCUDA."""
+
+import time
+from typing import Any
+
+import msgspec
+
+from conformance import store
+from conformance.backends.base import Engine, missing
+from conformance.backends.network import NetworkBackend
+from conformance.backends.tape import Tape, unwrapped
+from conformance.backends.tensorrt.device import Device
+from conformance.backends.tensorrt.engine import TensorRTEngine
+from conformance.backends.tensorrt.timing_cache import TimingCache
+from conformance.cases import EngineSpec
+from conformance.environment import nvidia_smi
+from conformance.options import Target
+from reports.results import Environment
+
+REMEDY = "`trtconform doctor` says what is missing, and `--backend sim` needs no GPU"
+
+
+class Plan(msgspec.Struct):
+    serialized: bytes
+    build_ms: float
+
+
+class TensorRTBackend(NetworkBackend):
+    def __init__(self, target: Target) -> None:
+        try:
+            import tensorrt
+
+            self.device = Device()
+        except Exception as error:
+            raise missing("tensorrt", error, REMEDY) from error
+        super().__init__(target, tensorrt)
+        self.runtime = tensorrt.Runtime(self.logger)
+        self._driver = nvidia_smi("driver_version")
+        self._platform = f"{tensorrt.__version__} {tensorrt.__file__} {self.device.name} {self._driver}"
+        self._store = None if target.no_cache else store.Store(store.default_folder())
+        self._timings = TimingCache(self._config(), self._store, f"timings {self._platform} {self.settings}")
+
+    def environment(self) -> Environment:
+        return Environment(
+            "tensorrt",
+            "measured",
+            self.trt.__version__,
+            versions=self.device.versions,
+            gpu=self.device.name,
+            driver=self._driver,
+            settings=self.settings,
+            converters=self.users_converters,
+        )
+
+    def build(self, spec: EngineSpec) -> Engine:
+        # The converter always runs, and the plan is keyed on the calls that it made.
+        tape = Tape(self.trt)
+        builder = tape.follow(self.builder, "builder")
+        ctx = self.define(spec, fp16_inside=spec.fp16_inside, builder=builder)
+        config = unwrapped(self.configure(spec, ctx, builder))
+        ctx.network = unwrapped(ctx.network)
+        digest = tape.digest()
+        cache, key = self._store if digest else None, f"plan {self._platform} {digest}"
+        with self.device.watched():
+            if cache and (stored := cache.get(key)):
+                plan = msgspec.msgpack.decode(stored, type=Plan)
+            else:
+                plan = self._built(ctx, config)
+                if cache:
+                    cache.put(key, msgspec.msgpack.encode(plan))
+            return TensorRTEngine(self, self.device, self.runtime, plan.serialized, plan.build_ms, spec)
+
+    def _built(self, ctx: Any, config: Any) -> Plan:
+        with self._timings.used_by(config):
+            began = time.perf_counter()
+            serialized = bytes(self.plan(ctx, config))
+            return Plan(serialized, 1e3 * (time.perf_counter() - began))
+
+
+BACKEND = TensorRTBackend

@@ -1,0 +1,160 @@
+"""Case files: JSON Lines, one case a line. docs/cases.md has the format."""
+
+import collections
+import hashlib
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from conformance.cases import Case, EngineSpec, ShapeMode
+from reference.catalogue import Op, catalogue
+from reference.dtypes import DTYPES, Array, Tensors, is_float
+from reports.errors import UsageError
+
+MAX_FILE_BYTES = 1 << 30
+MAX_RANK = 32
+_NON_FINITE = ("nan", "inf", "-inf")
+
+
+class _Tensor(msgspec.Struct, forbid_unknown_fields=True):
+    dtype: str
+    shape: Annotated[list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]], msgspec.Meta(max_length=MAX_RANK)]
+    data: list[bool | int | float | str]
+
+
+class _Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    name: str = ""
+    op: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_]+\Z", max_length=100)]
+    attrs: dict[str, Any] = {}
+    inputs: Annotated[dict[str, _Tensor], msgspec.Meta(min_length=1)]
+    outputs: dict[str, _Tensor] | None = None
+    error: bool = False
+    shape_mode: ShapeMode = "static"
+    fp16_inside: bool = False
+
+
+def read(path: Path) -> list[Case]:
+    cases, uses = [], collections.Counter[str]()
+    for number, text in _lines(path):
+        try:
+            cases.append(_case(msgspec.json.decode(text, type=_Line), uses))
+        except (msgspec.DecodeError, ValueError, OverflowError, RecursionError) as error:
+            raise UsageError(f"{path}, line {number}: {error}") from error
+    if not cases:
+        raise UsageError(f"{path} holds no cases")
+    return cases
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UsageError(f"{path}: a case file may be at most {MAX_FILE_BYTES >> 20} MiB")
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            yield from ((number, text) for number, text in enumerate(file, 1) if text.strip())
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from error
+
+
+def _case(line: _Line, uses: collections.Counter[str]) -> Case:
+    if line.error and line.outputs is not None:
+        raise ValueError('a case has either "outputs" or "error": true, not both')
+    inputs = {slot: _array(slot, tensor) for slot, tensor in line.inputs.items()}
+    outputs, attrs = line.outputs, line.attrs
+    if op := catalogue().get(line.op):
+        _check_names("input", inputs, op.inputs, op.required_inputs)
+        inputs = {slot: inputs[slot] for slot in op.inputs if slot in inputs}
+        attrs = _typed_attrs(op, attrs)
+        if outputs is not None:
+            outputs = {slot: each for slot, each in outputs.items() if slot not in op.training_outputs}
+            _check_names("output", outputs, op.outputs, op.outputs)
+    elif outputs == {}:
+        raise ValueError('"outputs" is empty')
+    expected = None if outputs is None else {slot: _array(slot, tensor) for slot, tensor in outputs.items()}
+    spec = EngineSpec.fitting(line.op, attrs, inputs, line.shape_mode, line.fp16_inside)
+    return Case(_id(line, uses), spec, inputs, outputs=expected, invalid=line.error, name=line.name)
+
+
+def _id(line: _Line, uses: collections.Counter[str]) -> str:
+    """From the name or else the content, so that it survives an edit to other lines."""
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", line.name)[:100]
+    if not name or name != line.name:
+        digest = hashlib.sha256(msgspec.json.encode(line.name or line, order="sorted")).hexdigest()[:8]
+        name = f"{name}.{digest}".lstrip(".")
+    stem = f"{line.op}-{name}"
+    uses[stem.lower()] += 1
+    # The ending keeps -k with one id from matching a longer one.
+    return f"{stem}-{uses[stem.lower()]}.case"
+
+
+def _check_names(kind: str, given: Mapping[str, Any], known: Any, required: Any = ()) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise ValueError(f"unknown {kind} {unknown[0]!r}: the op has {', '.join(known) or 'none'}")
+    if absent := [name for name in required if name not in given]:
+        raise ValueError(f"the {kind} {absent[0]} is missing")
+
+
+def _typed_attrs(op: Op, attrs: dict[str, Any]) -> dict[str, Any]:
+    _check_names("attribute", attrs, op.attributes)
+    typed = {}
+    for name, value in attrs.items():
+        kind = op.attributes[name].annotation
+        try:
+            typed[name] = float(value) if kind is float and value in _NON_FINITE else msgspec.convert(value, kind)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"attribute {name}: {error}") from error
+    return typed
+
+
+def _array(slot: str, tensor: _Tensor) -> Array:
+    if tensor.dtype not in DTYPES:
+        raise ValueError(f"{slot}: unknown dtype {tensor.dtype!r}: choose from {', '.join(DTYPES)}")
+    if len(tensor.data) != math.prod(tensor.shape):
+        raise ValueError(f"{slot}: shape {tensor.shape} needs {math.prod(tensor.shape)} values, not {len(tensor.data)}")
+    dtype = DTYPES[tensor.dtype]
+    if is_float(dtype):
+        unfit = [each for each in tensor.data if isinstance(each, bool | str) and each not in _NON_FINITE]
+    else:
+        low, high = (0, 1) if tensor.dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        unfit = [each for each in tensor.data if isinstance(each, str) or each % 1 or not low <= each <= high]
+    if unfit:
+        raise ValueError(f"{slot}: {unfit[0]!r} is not a value of {tensor.dtype}")
+    if not is_float(dtype):
+        return np.array([int(each) for each in tensor.data], dtype).reshape(tensor.shape)
+    wide = np.array([float(each) for each in tensor.data])
+    with np.errstate(over="ignore"):
+        array = wide.astype(dtype)
+    if (overflowed := wide[np.isfinite(wide) & ~np.isfinite(array)]).size:
+        raise ValueError(f"{slot}: {overflowed[0]} is too large for {tensor.dtype}")
+    return array.reshape(tensor.shape)
+
+
+def line_of(case: Case, seed: int) -> str:
+    """A case as a line of a case file. A dynamic engine's profile shrinks to the case's own shapes."""
+
+    def plain(value: Any) -> Any:
+        return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+    def spelled(tensors: Tensors) -> dict[str, _Tensor]:
+        return {
+            slot: _Tensor(each.dtype.name, list(each.shape), [plain(value) for value in each.ravel().tolist()])
+            for slot, each in tensors.items()
+        }
+
+    spec = case.engine
+    line = _Line(
+        name=case.name,
+        op=spec.op,
+        attrs={name: plain(value) for name, value in spec.attrs.items()},
+        inputs=spelled(case.inputs(seed)),
+        outputs=None if case.outputs is None else spelled(case.outputs),
+        error=case.invalid,
+        shape_mode=spec.shape_mode,
+        fp16_inside=spec.fp16_inside,
+    )
+    return json.dumps(msgspec.to_builtins(line), separators=(",", ":"))

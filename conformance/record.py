@@ -1,0 +1,95 @@
+"""A run's results: expectations applied, kept on disk as they come, and reported at the end."""
+
+import datetime
+import shlex
+import time
+from pathlib import Path
+
+from conformance import expectations
+from conformance.cases import Case, by_engine
+from conformance.options import Scope, Target
+from conformance.selection import Plan
+from reports.errors import UsageError
+from reports.files import FILES, write_reports
+from reports.reading import read_runs
+from reports.results import Environment, Result, Run
+from reports.writing import Appender, write_run
+
+RERUN_OUT = Path("results", "rerun")
+"""Where a rerun writes, so that it does not replace the run that it came from."""
+
+
+class Record:
+    def __init__(self, target: Target, scope: Scope, plan: Plan, environment: Environment, out: Path | None) -> None:
+        if scope.latency and environment.backend != "tensorrt":
+            raise UsageError(f"only the tensorrt backend measures latency, not {environment.label}")
+        if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
+            raise UsageError("--latency times the matrix's *-static-model-* cases, and none is selected")
+        users = expectations.read(scope.expectations) if scope.expectations else []
+        self._expectations = expectations.Expectations(users, environment, on_matrix=not target.cases)
+        self._plan, self._out, self._began = plan, out, time.monotonic()
+        started = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
+        self.run = Run(environment=environment, selection=plan.selection, command=target.command, started=started)
+        self.results: dict[str, Result] = {}
+        if scope.resume:
+            self._resume()
+        self._appender = None
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+            for name in FILES:  # They would describe an earlier run if this one were killed.
+                (out / name).unlink(missing_ok=True)
+            self.run.results = list(self.results.values())
+            self._appender = Appender(self.run, out / "results.json")
+
+    def _resume(self) -> None:
+        if not self._out:
+            raise UsageError("--resume needs --out")
+        if not (path := self._out / "results.json").exists():
+            return
+        earlier, *others = read_runs(path)
+        earlier.environment.commit = self.run.environment.commit  # The fingerprint speaks for the code.
+        if others or earlier.environment != self.run.environment:
+            raise UsageError(f"cannot resume {path}: it has another backend, version, GPU, seed or settings")
+        if earlier.selection != self.run.selection:
+            raise UsageError(f"cannot resume {path}: its cases or its code have changed. Run without --resume")
+        self.run.started, self.run.seconds = earlier.started, earlier.seconds
+        for result in earlier.results:
+            self.results[result.id] = self.judged(result)
+
+    def to_run(self) -> list[Case]:
+        return [case for case in self._plan.cases if case.id not in self.results]
+
+    def to_time(self) -> list[Case]:
+        """One case of each model-sized engine, if none of its cases went wrong."""
+        return [
+            case
+            for group in by_engine(self._plan.cases)
+            if all(case.id in self.results and self.results[case.id].status == "pass" for case in group)
+            for case in group
+            if case.timed and not self.results[case.id].latency
+        ]
+
+    def judged(self, result: Result) -> Result:
+        self._expectations.apply(result)
+        result.rerun = f"{self.run.command} --op {result.op} -k {shlex.quote(result.id)} --out {RERUN_OUT}"
+        return result
+
+    def add(self, result: Result) -> None:
+        """A second result for a case, from the latency pass, is kept for the final file."""
+        self.judged(result)
+        if self._appender and result.id not in self.results:
+            self._appender.add(result)
+        self.results[result.id] = result
+
+    def finish(self, interrupted: bool = False) -> Run:
+        run, plan = self.run, self._plan
+        run.results = [self.results[case.id] for case in plan.cases if case.id in self.results]
+        run.seconds = round(run.seconds + time.monotonic() - self._began, 3)
+        run.complete = not interrupted and len(run.results) == plan.selection.planned
+        if not plan.selection.filters:
+            run.stale_expectations = self._expectations.stale(plan.all_ids)
+        if self._out and self._appender:
+            self._appender.close()
+            write_run(run, self._out / "results.json")
+            write_reports([run], self._out)
+        return run

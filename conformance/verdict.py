@@ -1,0 +1,132 @@
+"""Runs one case on a backend, and decides its status."""
+
+import traceback
+from collections.abc import Callable
+
+import msgspec
+import numpy as np
+
+from conformance.backends.base import Backend, Engine, OutOfBounds, Refused
+from conformance.cases import Case
+from conformance.compare import Comparison, compare
+from reference.accuracy import Outcome, exact
+from reference.catalogue import catalogue
+from reference.dtypes import Tensors
+from reference.errors import InvalidInput, Unsupported
+from reports.results import Result, Status
+
+
+def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Result:
+    spec = case.engine
+    return Result(
+        case.id,
+        spec.op,
+        status,
+        name=case.name,
+        mode=case.mode,
+        dtype=spec.dtype_label,
+        shape_mode=spec.shape_mode,
+        shape=case.shape,
+        data=case.data,
+        # JSON has no NaN or infinity.
+        attrs={
+            name: str(value) if isinstance(value, float) and not np.isfinite(value) else value
+            for name, value in spec.full_attrs.items()
+        },
+        input_shapes=case.input_shapes,
+        invalid=case.invalid,
+        reason=reason,
+        log=log,
+    )
+
+
+def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
+    """`engine` builds the case's engine, or gives again what that gave or raised."""
+    if backend.needs_given_outputs and case.outputs is None and not case.invalid:
+        return result_of(case, "unsupported", "the case gives no outputs to hold the reference to")
+    inputs = case.inputs(backend.target.seed)
+    for array in inputs.values():
+        array.flags.writeable = False
+    expected = _expected(case, inputs)
+    if isinstance(expected, Unsupported) and not (backend.tests_converters and case.engine.op in catalogue()):
+        return result_of(case, "unsupported", str(expected))
+    is_invalid = isinstance(expected, InvalidInput)
+    try:
+        built = engine()
+        got = built.run(inputs)
+    except Unsupported as declined:
+        result = result_of(case, "unsupported", str(declined) or "declined, with no reason given")
+    except (InvalidInput, Refused) as rejection:
+        result = _rejected(case, rejection, is_invalid)
+    except OutOfBounds as fault:
+        result = result_of(case, "fail", str(fault))
+    else:
+        if isinstance(expected, Exception):
+            kind = "an invalid input was accepted" if is_invalid else "it ran, but must be declined"
+            result = result_of(case, "fail", f"{kind}: {expected}")
+        else:
+            result = _compared(case, backend, Outcome(got, expected, inputs, case.engine.full_attrs), built)
+    result.invalid = is_invalid
+    return result
+
+
+def errored(case: Case, error: BaseException) -> Result:
+    return result_of(case, "error", f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+
+
+def _expected(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupported:
+    if case.outputs is not None:
+        return case.outputs
+    op = catalogue().get(case.engine.op)
+    try:
+        outputs = op(inputs, case.engine.attrs) if op else Unsupported(f"there is no reference for {case.engine.op}")
+    except InvalidInput as invalid:
+        return invalid
+    except Unsupported as declined:
+        outputs = declined
+    return InvalidInput("the case says that it is an error") if case.invalid else outputs
+
+
+def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -> Result:
+    by = rejection.by if isinstance(rejection, Refused) else "InvalidInput"
+    if is_invalid:
+        return msgspec.structs.replace(result_of(case, "pass", str(rejection)), rejected_by=by)
+    if by in ("InvalidInput", "assertion"):
+        return result_of(case, "fail", f"a valid input was rejected: {rejection}")
+    return result_of(case, "error", str(rejection))
+
+
+def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
+    op = catalogue().get(case.engine.op)
+    got = {slot: array for slot, array in outcome.got.items() if slot not in engine.not_judged}
+    if op and not backend.has_int64:
+        got |= {slot: got[slot].astype(np.int64) for slot in op.index_outputs if slot in got and got[slot].dtype == np.int32}
+    for slot, want in outcome.want.items():
+        if slot in engine.not_judged:
+            continue
+        if slot not in got:
+            return result_of(case, "fail", f"there is no output {slot}")
+        for aspect, have, need in (("dtype", got[slot].dtype, want.dtype), ("shape", list(got[slot].shape), list(want.shape))):
+            if have != need:
+                return result_of(case, "fail", f"{slot} has {aspect} {have}, expected {need}")
+    got = {slot: got[slot] for slot in outcome.want if slot in got}
+    rule = backend.rule(op) if op else exact
+    comparison = Comparison()
+    if got:
+        comparison = compare(rule(Outcome(got, outcome.want, outcome.inputs, outcome.attrs)))
+    if comparison.reason and op and case.engine.fp16_inside:
+        inputs = _in_fp16(outcome.inputs)
+        want = op(inputs, outcome.attrs) if case.outputs is None else _in_fp16(case.outputs)
+        comparison = compare(rule(Outcome(_in_fp16(got), want, inputs, outcome.attrs)))
+    result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
+    result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
+    result.not_judged = list(engine.not_judged)
+    if engine.not_judged and not comparison.reason:
+        result.status = "unsupported"
+        result.reason = f"{', '.join(engine.not_judged)} not judged: {engine.why_not_judged}"
+    return result
+
+
+def _in_fp16(tensors: Tensors) -> Tensors:
+    with np.errstate(over="ignore"):
+        return {slot: each.astype(np.float16) if each.dtype == np.float32 else each for slot, each in tensors.items()}

@@ -1,0 +1,35 @@
+"""Writes results.json as a run goes, so that it is whole JSON whenever the run is stopped."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from reports.results import Result, Run
+
+_CLOSING = b"]}\n"
+
+
+def write_run(run: Run, path: Path) -> None:
+    draft = path.with_name(f".{path.name}.partial")
+    draft.write_bytes(msgspec.json.encode(run) + b"\n")
+    draft.replace(path)
+
+
+class Appender:
+    """Adds results to the file of an incomplete run. They are its last field."""
+
+    def __init__(self, run: Run, path: Path) -> None:
+        write_run(run, path)
+        self._file = os.open(path, os.O_WRONLY)
+        self._end = path.stat().st_size - len(_CLOSING)
+        self._separator = b"," if run.results else b""
+
+    def add(self, result: Result) -> None:
+        entry = self._separator + b"\n" + msgspec.json.encode(result)
+        os.pwrite(self._file, entry + _CLOSING, self._end)
+        self._end += len(entry)
+        self._separator = b","
+
+    def close(self) -> None:
+        os.close(self._file)
