@@ -1,7 +1,9 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from conformance.cases import MIXED, Case, ShapeMode
 from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, Span, Values, cover, invalid, single
+from reference.dtypes import Tensors
 
 DTYPES = ["float32", "float16", MIXED, "int32", "bfloat16", "int64"]
 EXPLICIT = SHAPE_MODES[:2]
@@ -37,6 +39,7 @@ K_TENSOR = (
 def _either_op(op: str) -> Iterator[Case]:
     yield from cover(op, DTYPES[:1], [Mode("k_max", {"k": 3840}, [_setup("long", [2, 4099], ["static"])])])
     yield single(op, "k_above_max", _setup("long", [2, 4099], k=3841))
+    yield single(op, "k_above_max", Setup("tensor", {"X": [2, 4099], "K": Values([(1, 4, 3841)])}), point="max")
     yield single(op, "default", _setup("odd", ODD), "float64")
     yield single(op, "default", _setup("batch_axis", [(3, 5, 8)], k=2), shape_mode="implicit")
     for shape_mode in SHAPE_MODES:
@@ -45,6 +48,7 @@ def _either_op(op: str) -> Iterator[Case]:
     yield invalid(op, _setup("k_negative", ODD, k=-2))
     yield invalid(op, _setup("booleans", ODD), "bool")
     yield invalid(op, Setup("k_tensor_above_size", {"X": ODD, "K": Values([(1, 4, 14)])}), point="max")
+    yield invalid(op, Setup("k_tensor_zero", {"X": ODD, "K": Values([(0, 4, 9)])}), point="min")
     yield invalid(op, Setup("k_tensor_of_two", {"X": ODD, "K": Values([2, 3])}))
 
 
@@ -68,3 +72,12 @@ def cases() -> Iterator[Case]:
     yield single("top_k_v2", "largest", _setup("batch_axis", [(3, 5, 8), 4], k=2, axis=0), shape_mode="implicit")
     yield invalid("top_k_v2", _setup("axis_above", ODD, axis=3))
     yield invalid("top_k_v2", _setup("axis_below", ODD, axis=-4))
+
+
+def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    if "K" in inputs and inputs["K"].ravel().tolist() == [0]:
+        return "K = 0 passes as a tensor"
+    return None
+
+
+PADDLE_ACCIDENTS = {"top_k": _accident, "top_k_v2": _accident}
