@@ -156,6 +156,38 @@ def test_it_models_what_came_after_tensorrt_8(run_users, body, x, expected):
 
 
 @pytest.mark.parametrize(
+    ("operation", "expected"),
+    [
+        ("ABS", [0.25, 4]),
+        ("NEG", [-0.25, 4]),
+        ("CEIL", [1, -4]),
+        ("FLOOR", [0, -4]),
+        ("RECIP", [4, -0.25]),
+        ("SQRT", [0.5, NAN]),
+        ("EXP", [1.284025, 0.01831564]),
+        ("LOG", [-1.386294, NAN]),
+        ("ERF", [0.2763264, -1]),
+        ("SIN", [0.2474040, 0.7568025]),
+        ("COS", [0.9689124, -0.6536436]),
+        ("SIGMOID", [0.5621765, 0.01798621]),
+        ("LEAKY_RELU", [0.25, -0.04]),
+        ("SUM", [2.25, -2]),
+        ("DIV", [0.125, -2]),
+        ("FLOOR_DIV", [0, -2]),
+        ("POW", [0.0625, 16]),
+    ],
+)
+def test_the_operations_that_no_probe_records(run_users, sim, operation, expected):
+    if hasattr(sim.trt.UnaryOperation, operation):
+        layer = f"add_unary(x, trt.UnaryOperation.{operation})"
+    elif hasattr(sim.trt.ActivationType, operation):
+        layer = f"add_activation(x, trt.ActivationType.{operation})"
+    else:
+        layer = f"add_elementwise(x, ctx.scalar_like(2, x), trt.ElementWiseOperation.{operation})"
+    np.testing.assert_allclose(run_users(f"layer = net.{layer}", f32(0.25, -4)), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
     ("needs_fp32", "expected"), [(False, f32(2048, INF, 0)), (True, f32(2049, 1e5, 1e-9))]
 )
 def test_fp16_inside_rounds_unless_the_converter_needs_fp32(run_users, needs_fp32, expected):

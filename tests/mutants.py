@@ -1,0 +1,441 @@
+"""Mistakes that a converter could make, each as small edits of a built-in converter's source."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import converters.ops
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str
+    edits: dict
+    """Old source to new. White space in the old source matches any, so that formatting may change."""
+    caught_by: str
+    """Words that pick cases from the default matrix, as `-k` does with `and` between them."""
+    symptom: str
+    """A regular expression for "status: reason" of the result that catches it."""
+
+    @property
+    def module(self):
+        return self.name.partition("-")[0]
+
+    def original(self):
+        return (Path(converters.ops.__file__).parent / f"{self.module}.py").read_text()
+
+    def mutated(self):
+        source = self.original()
+        for old, new in self.edits.items():
+            places = list(re.finditer(r"\s+".join(map(re.escape, old.split())), source))
+            assert len(places) == 1, f"{self.module}.py holds {old!r} {len(places)} times, not once"
+            source = source[: places[0].start()] + new + source[places[0].end() :]
+        return source
+
+
+VALUES = r"fail: Out\[.*\] is .*, expected"
+SHAPE = "fail: Out has shape"
+ACCEPTED = "fail: an invalid input was accepted"
+REJECTED = "fail: a valid input was rejected"
+
+_FACTOR = "np.float32(1) - probability"
+_SHUFFLE = "ctx.network.add_shuffle(x).get_output(0)"
+DROPOUT = [
+    Mutant(
+        "dropout-scale_at_any_rank",
+        {"4 - ctx.rank(x)": "0"},
+        "downgrade fp32 rank2 distinct",
+        "error: .*Scale needs rank 3",
+    ),
+    Mutant(
+        "dropout-is_test_unread",
+        {'not attrs["is_test"]': "False"},
+        "training static",
+        "fail: it ran, but must be declined",
+    ),
+    Mutant(
+        "dropout-implementation_unread",
+        {'implementation == "upscale_in_train"': "False"},
+        "upscale_p30 fp32 static",
+        VALUES,
+    ),
+    Mutant("dropout-scaled_by_p", {_FACTOR: "probability"}, "downgrade_p30 fp32 static", VALUES),
+    Mutant(
+        "dropout-factor_in_fp16", {_FACTOR: f"np.float16({_FACTOR})"}, "downgrade_p30 fp32 static", VALUES
+    ),
+    Mutant(
+        "dropout-subtraction_in_fp16",
+        {_FACTOR: "np.float16(1) - np.float16(probability)"},
+        "downgrade_p99 fp16 static",
+        VALUES,
+    ),
+    Mutant(
+        "dropout-factor_truncated_to_fp16",
+        {"ctx.weights(factor,": 'ctx.weights((factor.view("i4") >> 13 << 13).astype("i4").view("f4"),'},
+        "downgrade_p30 fp16 dynamic",
+        VALUES,
+    ),
+    Mutant(
+        "dropout-subtraction_in_fp64",
+        {_FACTOR: 'np.float32(1 - attrs["dropout_prob"])'},
+        "downgrade_p99 fp32 static",
+        VALUES,
+    ),
+    Mutant(
+        "dropout-identity_by_scale",
+        {_SHUFFLE: "scale(ctx, x, np.float32(1))"},
+        "upscale_p30 fp32 subnormal",
+        VALUES,
+    ),
+    Mutant(
+        "dropout-bf16_through_fp16",
+        {'ctx.cast(x, "float32")': 'ctx.cast(x, "float16")'},
+        "downgrade_p30 bf16 extremes",
+        VALUES,
+    ),
+    Mutant(
+        "dropout-p_1_gives_zeros",
+        {
+            "missing_axes = 4": "if factor == 0:\n"
+            "        outside = ctx.slice(x, sizes, sizes)\n"
+            "        outside.mode = ctx.trt.SampleMode.FILL\n"
+            "        return outside.get_output(0)\n"
+            "    missing_axes = 4"
+        },
+        "downgrade_p100 fp32 dynamic nonfinite",
+        VALUES + " -?nan",
+    ),
+    Mutant("dropout-p_unchecked", {"not 0 <= probability <= 1": "False"}, "invalid p_above_1", ACCEPTED),
+]
+
+_AXIS = 'attrs.get("axis", -1)'
+_CHOICE = "(bare_top_k if is_integer else repaired_top_k)(ctx, rows, k, largest)"
+_FIRST_MATCH = """
+    same = ctx.elementwise(
+        "EQUAL", ctx.reshape(rows, [row_count, 1, length]), ctx.reshape(values, [row_count, k, 1])
+    )
+    first = ctx.network.add_topk(ctx.cast(same, "float32"), ctx.trt.TopKOperation.MAX, 1, 1 << 2)
+    indices = ctx.reshape(first.get_output(1), [row_count, k])"""
+TOP_K = [
+    Mutant("top_k-default_axis_1", {_AXIS: 'attrs.get("axis", 1)'}, "top_k-default fp32 static", SHAPE),
+    Mutant(
+        "top_k-negative_axes_are_last",
+        {_AXIS: f"max({_AXIS}, -1)"},
+        "-largest- axis_minus3 ties",
+        f"{SHAPE}|{REJECTED}",
+    ),
+    Mutant(
+        "top_k-transposed_back_wrongly",
+        {"np.argsort(axis_last).tolist()": "axis_last"},
+        "-largest- axis1 ties",
+        SHAPE,
+    ),
+    Mutant("top_k-largest_unread", {'attrs.get("largest", True)': "True"}, "-smallest- fp32 static", VALUES),
+    # Sorted values are right for sorted=false too, so ignoring it is no mistake. These two are.
+    Mutant(
+        "top_k-unsorted_declined",
+        {
+            "others = ctx": 'if not attrs.get("sorted", True):\n'
+            '        raise Unsupported("unsorted")\n'
+            "    others = ctx"
+        },
+        "largest_unsorted fp16 static",
+        "unsupported: unsorted",
+    ),
+    Mutant(
+        "top_k-never_sorted",
+        {
+            "shaped = ctx.reshape(tensor,": "backward = ctx.slice(tensor, [0, k - 1], [row_count, k])\n"
+            "        backward.stride = (1, -1)\n"
+            "        shaped = ctx.reshape(backward.get_output(0),"
+        },
+        "-largest- fp32 static model",
+        VALUES,
+    ),
+    Mutant("top_k-k_tensor_unread", {'if "K" in inputs:': "if False:"}, "top_k-k_tensor fp32 static", SHAPE),
+    Mutant(
+        "top_k-int32_indices",
+        {"restore(indices), ctx.features.index_dtype": 'restore(indices), "int32"'},
+        "top_k-default fp32 static",
+        "fail: Indices has dtype int32",
+    ),
+    Mutant(
+        "top_k-k_cut_to_3840",
+        {'raise Unsupported(f"TopK takes no k above {MAX_K}")': "k = MAX_K"},
+        "k_above_max long",
+        SHAPE,
+    ),
+    Mutant(
+        "top_k-k_tensor_may_pass_3840",
+        {'ctx.value_ranges["K"][1][0]': "1"},
+        "k_above_max tensor",
+        "error: TensorRT .*(TopK|3840)",
+    ),
+    Mutant(
+        "top_k-k_tensor_may_be_zero",
+        {'ctx.compute("LESS", 0, k)': 'ctx.compute("LESS", 0, k) is not False'},
+        "k_tensor_zero",
+        ACCEPTED,
+    ),
+    Mutant(
+        "top_k-k_tensor_baked_at_max",
+        {'ctx.cast(ctx.reshape(inputs["K"], [1]), ctx.features.index_dtype)': 'ctx.value_ranges["K"][1][0]'},
+        "top_k-k_tensor fp32 dynamic",
+        SHAPE,
+    ),
+    Mutant(
+        "top_k-smallest_by_negation",
+        {
+            _CHOICE: 'bare_top_k(ctx, ctx.elementwise("SUB", ctx.scalar_like(0, rows), rows), k, True)\n'
+            '    values = ctx.elementwise("SUB", ctx.scalar_like(0, values), values)'
+        },
+        "-smallest- int32 dynamic extremes",
+        VALUES,
+    ),
+    Mutant("top_k-fp16_allowed_in_repair", {"ctx.needs_fp32 = True": "pass"}, "top_k-default mixed", VALUES),
+    Mutant("top_k-k_3840_declined", {"> MAX_K": ">= MAX_K"}, "top_k-k_max ties", "unsupported: .*3840"),
+    Mutant(
+        "top_k-k_of_whole_axis_rejected",
+        {'ctx.compute("SUB", k, 1)': "k"},
+        "top_k-k- whole ties",
+        REJECTED,
+    ),
+    Mutant(
+        "top_k-rank_1_left_as_it_is",
+        {
+            "largest = attrs": "if len(x.shape) == 1:\n"
+            "        layer = ctx.network.add_topk(x, ctx.trt.TopKOperation.MAX, k, 1)\n"
+            '        return {"Out": layer.get_output(0), "Indices": layer.get_output(1)}\n'
+            "    largest = attrs"
+        },
+        "top_k-k- rank1 ties",
+        "error: TensorRT .*(at least 2 dimensions|rank 2 or more)",
+    ),
+    Mutant(
+        "top_k-integers_through_float",
+        {
+            _CHOICE: 'repaired_top_k(ctx, ctx.cast(rows, "float32"), k, largest)\n'
+            "    values = ctx.cast(values, ctx.dtype(x))"
+        },
+        "top_k-k- int32 static -large",
+        VALUES,
+    ),
+    Mutant(
+        "top_k-ranked_in_fp16",
+        {"ctx.cap_nan(rows, ctx.scalar_like(np.inf, rows))": 'ctx.cast(rows, "float16")'},
+        "top_k-k- fp32 static adjacent",
+        VALUES,
+    ),
+    Mutant(
+        "top_k-bare_with_infinities",
+        {_CHOICE: "bare_top_k(ctx, rows, k, largest)"},
+        "top_k-k- fp32 static neginf",
+        r"fail: Indices\[.*\] is -1",
+    ),
+    Mutant(
+        "top_k-bare_with_nan",
+        {_CHOICE: "bare_top_k(ctx, rows, k, largest)"},
+        "top_k-k- fp32 static -nan",
+        VALUES + " -?nan",
+    ),
+    Mutant(
+        "top_k-nan_ties_with_infinity",
+        {"ctx.scalar_like(2, rows)": "ctx.scalar_like(1, rows)"},
+        "top_k-k- fp32 static nonfinite",
+        VALUES + " -?nan",
+    ),
+    Mutant(
+        "top_k-indices_valid_but_repeated",
+        {_CHOICE: _CHOICE + _FIRST_MATCH},
+        "top_k-k- fp32 static ties",
+        r"fail: Indices\[",
+    ),
+]
+
+_SIZES = "sizes = ctx.sizes(x)"
+_FILL = 'ctx.constant(_fill(attrs["value"], dtype), dtype)'
+_REFLECT_CHECK = 'ctx.compute("LESS", widest, sizes[axis])'
+PAD3D = [
+    Mutant(
+        "pad3d-data_format_unread",
+        {"layout.index(name)": '"NCDHW".index(name)'},
+        "constant_ndhwc- fp32 static",
+        SHAPE,
+    ),
+    Mutant(
+        "pad3d-no_circular",
+        {', "circular": "WRAP"': ""},
+        "circular_ncdhw- fp32 static",
+        REJECTED + ".*circular",
+    ),
+    Mutant("pad3d-circular_as_replicate", {'"WRAP"': '"CLAMP"'}, "circular_ncdhw- fp32 static", VALUES),
+    Mutant(
+        "pad3d-w_pads_swapped",
+        {_SIZES: f"pads[:2] = pads[1], pads[0]\n    {_SIZES}"},
+        "replicate_ncdhw- fp32 static",
+        VALUES,
+    ),
+    Mutant("pad3d-pads_start_at_d", {'"WHD"': '"DHW"'}, "constant_ncdhw- fp32 static", SHAPE),
+    Mutant(
+        "pad3d-reflect_off_by_one",
+        {'"SUB", 0, before': '"SUB", int(mode == "reflect" and before != 0), before'},
+        "reflect_ncdhw- fp32 static",
+        VALUES,
+    ),
+    Mutant("pad3d-reflect_pads_unchecked", {_REFLECT_CHECK: "True"}, "invalid reflect_w", ACCEPTED),
+    Mutant(
+        "pad3d-reflect_pad_may_equal_size",
+        {_REFLECT_CHECK: 'ctx.compute("LESS", ctx.compute("SUB", widest, 1), sizes[axis])'},
+        "invalid reflect_h",
+        ACCEPTED,
+    ),
+    Mutant(
+        "pad3d-reflect_checked_only_at_build",
+        {_REFLECT_CHECK: f"{_REFLECT_CHECK} is not False"},
+        "invalid reflect_shrunk",
+        ACCEPTED,
+    ),
+    Mutant(
+        "pad3d-negative_pads_ignored",
+        {'list(attrs["paddings"])': '[max(pad, 0) for pad in attrs["paddings"]]'},
+        "constant_ncdhw- crop ties",
+        SHAPE,
+    ),
+    Mutant(
+        "pad3d-paddings_tensor_unread",
+        {'"Paddings" not in inputs': "True"},
+        "constant_ncdhw_tensor fp32 static",
+        SHAPE,
+    ),
+    Mutant(
+        "pad3d-zero_fill_left_out",
+        {'if mode == "constant":': 'if mode == "constant" and attrs["value"] != 0:'},
+        "fill_negzero",
+        VALUES + " -0",
+    ),
+    Mutant(
+        "pad3d-reflect_checks_one_side",
+        {'ctx.compute("MAX", before, after)': "before"},
+        "invalid reflect_h",
+        ACCEPTED,
+    ),
+    Mutant("pad3d-value_unread", {'attrs["value"]': "0"}, "constant_ncdhw- odd ties", VALUES),
+    Mutant("pad3d-integer_fill_rounded", {"int(single)": "round(single)"}, "constant_n -int32- ties", VALUES),
+    Mutant(
+        "pad3d-fill_in_fp16", {"np.float32(value)": "np.float16(value)"}, "constant_n fp32 crop ties", VALUES
+    ),
+    Mutant(
+        "pad3d-float_fill_for_integers",
+        {_FILL: 'ctx.constant(attrs["value"], "float32")'},
+        "constant_ncdhw- int32 static",
+        "error: TensorRT .*Slice",
+    ),
+    Mutant(
+        "pad3d-int32_fill_for_int64",
+        {_FILL: f'ctx.cast(ctx.cast({_FILL}, "int32"), dtype)'},
+        "fill_above_int32 static",
+        VALUES,
+    ),
+    Mutant(
+        "pad3d-shape_baked_at_opt",
+        # A context holds only the ends of the profile, so this reads opt from the caller.
+        {_SIZES: 'import sys\n    sizes = list(sys._getframe(1).f_locals["spec"].inputs["X"].shapes.opt)'},
+        "replicate_ncdhw- dynamic odd ties",
+        SHAPE,
+    ),
+    Mutant(
+        "pad3d-shape_baked_at_max",
+        {_SIZES: 'sizes = list(ctx.shape_ranges["X"][1])'},
+        "replicate_ncdhw- dynamic odd ties",
+        SHAPE,
+    ),
+]
+
+_AXES = 'attrs["axes"] or range(ctx.rank(x))'
+SQUEEZE2 = [
+    Mutant(
+        "squeeze2-empty_axes_rejected",
+        {"listed = {": 'ctx.require(len(attrs["axes"]), "no axes")\n    listed = {'},
+        "-all- fp32 static",
+        REJECTED,
+    ),
+    Mutant("squeeze2-empty_axes_keep_all", {_AXES: 'attrs["axes"]'}, "-all- fp32 static", SHAPE),
+    Mutant("squeeze2-axes_unread", {_AXES: "range(ctx.rank(x))"}, "-listed- fp32 static", SHAPE),
+    Mutant(
+        "squeeze2-drops_axes_of_any_size",
+        {" or not smallest[axis] <= 1 <= largest[axis]": " "},
+        "not_one fp32 static",
+        "error: TensorRT .*Shuffle",
+    ),
+    Mutant(
+        "squeeze2-negative_axes_ignored",
+        {"ctx.axis(axis, x)": "axis", "min(listed, default=0)": "0"},
+        "-negative- fp32 static",
+        SHAPE,
+    ),
+    Mutant("squeeze2-axes_wrap_around", {"ctx.axis(axis, x)": "axis % 5"}, "invalid static", ACCEPTED),
+    Mutant(
+        "squeeze2-repeated_axes_cancel",
+        {"axis not in listed": 'not sum(ctx.axis(each, x) == axis for each in attrs["axes"]) % 2'},
+        "-repeated- fp32 static",
+        SHAPE,
+    ),
+    Mutant(
+        "squeeze2-integers_through_float",
+        {"ctx.reshape(x, kept)": 'ctx.cast(ctx.reshape(ctx.cast(x, "float32"), kept), ctx.dtype(x))'},
+        "-listed- int32 static",
+        VALUES,
+    ),
+    Mutant("squeeze2-never_rank_0", {"(x, kept)": "(x, kept or [1])"}, "to_scalar fp32", SHAPE),
+    Mutant(
+        "squeeze2-dynamic_axes_always_kept",
+        {"not smallest[axis] <= 1 <= largest[axis]": "size != 1"},
+        "sometimes_one",
+        SHAPE,
+    ),
+    Mutant(
+        "squeeze2-zero_copies_an_axis",
+        {
+            'return {"Out": ctx.reshape(x, kept)}': "layer = ctx.network.add_shuffle(x)\n"
+            "    layer.set_input(1, ctx.pack(kept))\n"
+            '    return {"Out": layer.get_output(0)}'
+        },
+        "-all- empty",
+        SHAPE + "|error: TensorRT .*Shuffle",
+    ),
+]
+
+MUTANTS = DROPOUT + TOP_K + PAD3D + SQUEEZE2
+
+IMPLICIT_BATCH_MUTANTS = [
+    Mutant(
+        "top_k-batch_axis_taken_for_axis_1",
+        {"ctx.require_visible(axis)": "axis = max(axis, 0)"},
+        "top_k_v2-largest- implicit batch_axis",
+        SHAPE,
+    ),
+    Mutant(
+        "top_k-axis_not_shifted",
+        {"ctx.require_visible(axis)": "axis = min(axis + 1, len(x.shape) - 1)"},
+        "top_k_v2 fp32 implicit axis1 distinct",
+        f"{SHAPE}|{REJECTED}",
+    ),
+    Mutant(
+        "squeeze2-batch_axis_kept",
+        {"ctx.require_visible(min(listed, default=0))": "pass"},
+        "-first- fp32 implicit",
+        SHAPE,
+    ),
+    Mutant(
+        "squeeze2-axes_not_shifted",
+        {"ctx.axis(axis, x)": "axis % ctx.rank(x)"},
+        "-listed- implicit odd distinct",
+        SHAPE,
+    ),
+    Mutant(
+        "pad3d-axes_not_shifted",
+        {"ctx.axis(layout.index(name), x)": "layout.index(name)"},
+        "constant_ndhwc- implicit odd distinct",
+        SHAPE,
+    ),
+]
