@@ -91,7 +91,8 @@ def _float_errors(got: Array, want: Array, check: Close) -> tuple[Array, Array]:
     if not check.zeros_tie:
         ulps[(wide_got == 0) & (wide_want == 0)] = 1
     if check.may_flush:
-        ulps[(wide_got == 0) & (abs(wide_want) < float(ml_dtypes.finfo(want.dtype).tiny))] = 0
+        # The smallest normal counts too: a result that is flushed before rounding may round up to it.
+        ulps[(wide_got == 0) & (abs(wide_want) <= float(ml_dtypes.finfo(want.dtype).tiny))] = 0
     for errors in (ulps, absolute):
         errors[~np.isfinite(wide_got) | ~np.isfinite(wide_want)] = math.inf
         errors[np.isnan(wide_got) & np.isnan(wide_want)] = 0

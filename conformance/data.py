@@ -62,6 +62,12 @@ class Draw:
         return np.where(turns < len(values), special[turns], self.distinct())
 
 
+def _float_bits(draw: Draw) -> Array:
+    """Any bit pattern but a subnormal. Those have their own kind, so that a fault of theirs has one name."""
+    smallest = draw.pattern(float(ml_dtypes.finfo(draw.dtype).tiny))
+    return draw.signed(smallest + draw.below(2 ** (8 * draw.dtype.itemsize - 1) - smallest), draw.below(2))
+
+
 def _float_extremes(draw: Draw) -> Array:
     largest, smallest = (float(getattr(ml_dtypes.finfo(draw.dtype), name)) for name in ("max", "tiny"))
     return draw.among([-largest, largest, -math.inf, math.inf, smallest, -largest / 2, largest / 2, -smallest])
@@ -79,9 +85,9 @@ _SHARED: Kinds = {
     "ties": lambda draw: draw.among([3, -2, 7]),
     "equal": lambda draw: draw.among([-5]),
     "negative": lambda draw: -abs(draw.distinct()),
-    "bits": lambda draw: draw.from_bits(draw.raw()),
 }
 _FLOAT: Kinds = _SHARED | {
+    "bits": _float_bits,
     "nan": lambda draw: draw.sprinkled([math.nan, -math.nan], 6),
     "neginf": lambda draw: draw.sprinkled([-math.inf] * 7, 8),
     "posinf": lambda draw: draw.sprinkled([math.inf] * 7, 8),
@@ -94,6 +100,7 @@ _FLOAT: Kinds = _SHARED | {
     "adjacent": lambda draw: draw.from_bits(draw.pattern(1) + 1 + draw.shuffled() % 1024),
 }
 _INTEGER: Kinds = _SHARED | {
+    "bits": lambda draw: draw.from_bits(draw.raw()),
     "large": lambda draw: (2**24 + 1 + draw.shuffled()).astype(draw.dtype),
     "topmost": lambda draw: (np.iinfo(draw.dtype).max - draw.shuffled()).astype(draw.dtype),
     "extremes": _integer_extremes,

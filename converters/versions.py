@@ -85,8 +85,15 @@ class Network:
         return self.features.dtypes[dtype]
 
     def dtype(self, tensor: Tensor) -> str:
+        """Weak typing calls every computed float fp32. In an fp16 op, this calls it fp16."""
         names = (name for name, each in self.features.dtypes.items() if each == tensor.dtype)
-        return next(names, tensor.dtype.name.lower())
+        name = next(names, tensor.dtype.name.lower())
+        is_untyped = name == "float32" and not self.strongly_typed and not tensor.is_network_input
+        return "float16" if is_untyped and self._has_fp16_input() else name
+
+    def _has_fp16_input(self) -> bool:
+        inputs = (self.network.get_input(index) for index in range(self.network.num_inputs))
+        return any(each.dtype == self.data_type("float16") for each in inputs)
 
     def cast(self, tensor: Tensor, dtype: str) -> Tensor:
         target = self.data_type(dtype)
@@ -108,7 +115,7 @@ class Network:
         return self.network.add_select(is_number, tensor, ceiling).get_output(0)
 
     def mark_output(self, name: str, tensor: Tensor) -> None:
-        dtype = tensor.dtype
+        dtype = self.features.dtypes.get(self.dtype(tensor), tensor.dtype)
         tensor.name = name
         self.network.mark_output(tensor)
         if not self.strongly_typed:
@@ -118,9 +125,8 @@ class Network:
         """Weak typing runs fp16 kernels only where a flag permits them."""
         if self.strongly_typed:
             return
-        flag, half, single = self.trt.BuilderFlag, self.data_type("float16"), self.data_type("float32")
-        inputs = [self.network.get_input(index) for index in range(self.network.num_inputs)]
-        if self.fp16_inside or any(each.dtype == half for each in inputs):
+        flag, single = self.trt.BuilderFlag, self.data_type("float32")
+        if self.fp16_inside or self._has_fp16_input():
             config.set_flag(flag.FP16)
         if self.fp16_inside and self.needs_fp32:
             config.set_flag(flag.OBEY_PRECISION_CONSTRAINTS)

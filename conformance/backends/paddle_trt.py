@@ -2,7 +2,8 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,8 +19,22 @@ from reports.results import Environment
 WORKSPACE_BYTES = 1 << 30
 POOL_MEGABYTES = 64
 _PLUMBING = ("feed", "fetch", "tensorrt_engine")
+_REWRITES = ("simplify_with_basic_ops_pass", "identity_op_clean_pass")
+"""These passes replace or remove some ops before their converters see them."""
 _CAST_BY_PADDLE = ("int64", "float64")
 """Paddle casts these with its own kernels, on their way into and out of an engine."""
+_NO_KERNEL_IMAGE = "cudaErrorNoKernelImageForDevice"
+T = TypeVar("T")
+
+
+def _past_stale_error(action: Callable[[], T]) -> T:
+    """A kernel that cannot launch leaves its error for Paddle's next allocation, which raises and clears it."""
+    try:
+        return action()
+    except Refused as refusal:
+        if _NO_KERNEL_IMAGE not in str(refusal):
+            raise
+    return action()
 
 
 class PaddleTRTEngine(Engine):
@@ -29,6 +44,9 @@ class PaddleTRTEngine(Engine):
         self._predictor, self._outputs, self.not_judged = predictor, outputs, not_judged
 
     def run(self, inputs: Tensors) -> Tensors:
+        return _past_stale_error(lambda: self._run(inputs))
+
+    def _run(self, inputs: Tensors) -> Tensors:
         try:
             with refusals():
                 for slot, array in inputs.items():
@@ -36,7 +54,7 @@ class PaddleTRTEngine(Engine):
                 self._predictor.zero_copy_run()
                 return {slot: self._predictor.get_output_tensor(slot).copy_to_cpu() for slot in self._outputs}
         except Refused as refusal:
-            if "CUDA error" in str(refusal):
+            if "CUDA error" in str(refusal) and _NO_KERNEL_IMAGE not in str(refusal):
                 raise DeviceLost(str(refusal)) from refusal
             raise
 
@@ -82,6 +100,9 @@ class PaddleTRTBackend(Backend):
         )
 
     def build(self, spec: EngineSpec) -> Engine:
+        return _past_stale_error(lambda: self._build(spec))
+
+    def _build(self, spec: EngineSpec) -> Engine:
         op, paddle = op_of(spec), self._paddle
         dtypes = {each.dtype for each in spec.inputs.values()}
         if unfed := dtypes & {"bfloat16", "int8"}:
@@ -90,15 +111,17 @@ class PaddleTRTBackend(Backend):
             Path(folder, "__model__").write_bytes(self._model(spec))
             with refusals():
                 predictor = paddle.base.core.create_paddle_predictor(self._config(spec, Path(folder)))
-        block = paddle.base.core.ProgramDesc(predictor.get_serialized_program()).block(0)
+            plans = [file.read_bytes() for file in Path(folder).glob("_opt_cache/trt_serialized_*")]
+        block = predictor.program().block(0)
         kinds = [block.op(index).type() for index in range(block.op_size())]
         if op.name in kinds or "tensorrt_engine" not in kinds:
             why = "leaves it to its own kernel" if op.name in kinds else "optimises it away"
             raise Unsupported(f"Paddle declined to convert this {op.name}, and {why}")
         not_judged: tuple[str, ...] = ()
         if not self._kernels_work:
-            is_all_cast = dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
-            not_judged = op.outputs if is_all_cast else op.index_outputs
+            has_plugin = not plans or any(b"_plugin" in plan for plan in plans)
+            needs_kernels = has_plugin or dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
+            not_judged = op.outputs if needs_kernels else op.index_outputs
         return PaddleTRTEngine(predictor, op.outputs, not_judged)
 
     def _model(self, spec: EngineSpec) -> bytes:
@@ -123,9 +146,11 @@ class PaddleTRTBackend(Backend):
             max_batch_size=first.shapes.high[0] if spec.shape_mode == "implicit" else 1,
             min_subgraph_size=0,
             precision_mode=inference.PrecisionType.Half if is_half else inference.PrecisionType.Float32,
-            use_static=False,
+            use_static=True,  # Saves the plan in the folder.
             use_calib_mode=False,
         )
+        for name in _REWRITES:
+            config.delete_pass(name)
         if spec.shape_mode != "implicit":  # Implicit batch is what Paddle calls static shape.
             (folder / "ranges.pbtxt").write_text(_ranges(spec))
             config.enable_tuned_tensorrt_dynamic_shape(str(folder / "ranges.pbtxt"), False)

@@ -152,7 +152,9 @@ def _engine(op: str, attrs: Mapping[str, Any], dtype: str, shape_mode: ShapeMode
     return EngineSpec(op, {**attrs, **setup.attrs}, inputs, shape_mode, fp16_inside=dtype == MIXED)
 
 
-def _at(span: Range, point: str) -> Shape:
+def _at(span: Range, point: str, crossed: str) -> Shape:
+    """The point `crossed` has the smallest shapes with the largest values."""
+    point = crossed if point == "crossed" else point
     between = tuple((opt + high) // 2 for opt, high in zip(span.opt, span.high, strict=True))
     return {"min": span.low, "opt": span.opt, "max": span.high, "mid": between}[point]
 
@@ -165,11 +167,11 @@ def _case(
         "-".join([spec.op, mode, spec.dtype_label, spec.shape_mode, shape, data]),
         spec,
         given={
-            slot: np.array(_at(each.values, point), each.dtype).reshape(each.dims)
+            slot: np.array(_at(each.values, point, "max"), each.dtype).reshape(each.dims)
             for slot, each in spec.inputs.items()
             if each.values
         },
-        drawn={slot: _at(each.shapes, point) for slot, each in spec.inputs.items() if not each.values},
+        drawn={slot: _at(each.shapes, point, "min") for slot, each in spec.inputs.items() if not each.values},
         invalid=invalid,
         timed=timed and spec.shape_mode == "static",
         mode=mode,

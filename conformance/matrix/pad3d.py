@@ -54,6 +54,7 @@ def cases() -> Iterator[Case]:
 
     x, pads = {"X": ODD}, [1, 0, 0, 1, 0, 0]
     yield single("pad3d", "constant_ncdhw", Setup("odd", x, {"paddings": pads}), "float64")
+    yield single("pad3d", "fill_negzero", Setup("odd", x, {"paddings": pads, "value": -0.0}))
     yield invalid("pad3d", Setup("rank4", {"X": ODD[1:]}, {"paddings": pads}))
     yield invalid("pad3d", Setup("four_pads", x, {"paddings": pads[:4]}))
     yield invalid("pad3d", Setup("no_pads", x))
@@ -69,6 +70,7 @@ def cases() -> Iterator[Case]:
     yield invalid("pad3d", narrow, shape_mode="dynamic", point="min")
     growing = {**x, "Paddings": Values([0, (0, 1, 7), 0, 0, 0, 0])}
     yield invalid("pad3d", Setup("reflect_tensor", growing, {"mode": "reflect"}), point="max")
+    yield invalid("pad3d", Setup("reflect_tensor", growing, {"mode": "reflect"}), "float32", "dynamic", "crossed")
 
 
 def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
@@ -76,6 +78,8 @@ def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
         return "an unknown mode segfaults"
     if attrs["data_format"] not in LAYOUTS:
         return "an unknown layout acts as NDHWC"
+    if inputs["X"].dtype.name == "bfloat16":
+        return "bf16 goes to oneDNN's kernel, which ignores the mode and the layout, and flushes subnormals"
     return None
 
 

@@ -48,6 +48,7 @@ def _either_op(op: str) -> Iterator[Case]:
     yield invalid(op, _setup("k_negative", ODD, k=-2))
     yield invalid(op, _setup("booleans", ODD), "bool")
     yield invalid(op, Setup("k_tensor_above_size", {"X": ODD, "K": Values([(1, 4, 14)])}), point="max")
+    yield invalid(op, Setup("k_tensor_above_size", {"X": ODD, "K": Values([(1, 4, 14)])}), "float32", "dynamic", "crossed")
     yield invalid(op, Setup("k_tensor_zero", {"X": ODD, "K": Values([(0, 4, 9)])}), point="min")
     yield invalid(op, Setup("k_tensor_of_two", {"X": ODD, "K": Values([2, 3])}))
 

@@ -30,6 +30,11 @@ def pad3d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         sizes[axis] = ctx.compute("SUM", sizes[axis], ctx.compute("SUM", before, after))
         ctx.require(ctx.compute("LESS", -1, sizes[axis]), f"the pads crop more than all of {name}")
 
+    if mode == "constant" and ctx.implicit_batch:
+        # Here Slice takes no fill value. A border of it, replicated, comes to the same.
+        for axis in [ctx.axis(layout.index(name), x) for name in "WHD"]:
+            x, starts[axis] = _bordered(ctx, x, axis, _fill(attrs["value"], dtype)), starts[axis] + 1
+        mode = "replicate"
     layer = ctx.slice(x, starts, sizes)
     layer.mode = getattr(ctx.trt.SampleMode, SAMPLE_MODES[mode])
     if mode == "constant":
@@ -45,6 +50,14 @@ def _pads(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[Size]:
     ctx.require_dtype(tensor, "int32", "int64")
     ctx.require(tuple(tensor.shape) == (6,), f"Paddings must have shape [6], not {tensor.shape}")
     return ctx.unpack(tensor)
+
+
+def _bordered(ctx: Context, x: Tensor, axis: int, fill: float) -> Tensor:
+    border = np.full([1 if each == axis else size for each, size in enumerate(x.shape)], fill)
+    before, after = (ctx.constant(border, ctx.dtype(x)) for _ in range(2))
+    layer = ctx.network.add_concatenation([before, x, after])
+    layer.axis = axis
+    return layer.get_output(0)
 
 
 def _fill(value: float, dtype: str) -> float:

@@ -1,5 +1,6 @@
 """The references, against Paddle's CPU kernels."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from conformance.options import Target
 from reference.dtypes import DTYPES, Tensors
 from reference.errors import Unsupported
 from reports.results import Environment
+
+_NO_KERNEL = re.compile("is not registered|no kernels which are registered")
 
 
 class PaddleEngine(Engine):
@@ -37,7 +40,7 @@ class PaddleEngine(Engine):
                 fetched = self._executor.run(program, feed, list(op.outputs), scope=scope)
         except Refused as refusal:
             dtype = spec.inputs[op.inputs[0]].dtype
-            if "is not registered" in str(refusal) and dtype in op.dtypes:
+            if _NO_KERNEL.search(str(refusal)) and dtype in op.dtypes:
                 self._no_kernel = Unsupported(f"Paddle has no {dtype} CPU kernel for {op.name}")
                 raise self._no_kernel from refusal
             raise

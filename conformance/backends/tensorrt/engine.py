@@ -22,7 +22,7 @@ class TensorRTEngine(Engine):
         self._engine = engine = runtime.deserialize_cuda_engine(plan)
         self._context = engine and engine.create_execution_context()
         if self._context is None:
-            raise RuntimeError(str(backend.refusal("to load the engine")))
+            raise backend.refusal("to load the engine")
         self._is_implicit = spec.shape_mode == "implicit"
         self._names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
         trt, dtypes = backend.trt, {each: DTYPES[name] for name, each in backend.features.dtypes.items()}
@@ -69,19 +69,16 @@ class TensorRTEngine(Engine):
             self._bind(name, Buffer(self._device, name, array.nbytes, self._on_host[name], array))
             if not self._is_implicit:
                 self._check(self._context.set_input_shape(name, array.shape), f"the shape of {name}")
-        if not self._is_implicit:
-            try:
-                unspecified = self._context.infer_shapes()
-            except RuntimeError:
-                unspecified = True
-            self._check(not unspecified, "these inputs")
 
     def _bind_outputs(self) -> None:
         for name, dtype in self._output_dtypes.items():
             if self._is_implicit:
                 shape = (self._batch, *self._engine.get_tensor_shape(name))
             else:
-                shape = tuple(self._context.get_tensor_shape(name))
+                # Not infer_shapes: on a failure, TensorRT 8's binding raises without the GIL and segfaults.
+                dims = self._context.get_tensor_shape(name)
+                self._check(dims.__len__() >= 0, "these inputs")
+                shape = tuple(dims)
             self._shapes[name] = shape
             if -1 in shape:  # It depends on the data, and is known only as the engine runs.
                 self._context.set_output_allocator(name, self._allocator)
