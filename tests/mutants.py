@@ -117,7 +117,9 @@ _FIRST_MATCH = """
     first = ctx.network.add_topk(ctx.cast(same, "float32"), ctx.trt.TopKOperation.MAX, 1, 1 << 2)
     indices = ctx.reshape(first.get_output(1), [row_count, k])"""
 TOP_K = [
-    Mutant("top_k-default_axis_1", {_AXIS: 'attrs.get("axis", 1)'}, "top_k-default fp32 static", SHAPE),
+    Mutant(
+        "top_k-default_axis_1", {_AXIS: 'attrs.get("axis", 1)'}, "top_k-default fp32 static distinct", SHAPE
+    ),
     Mutant(
         "top_k-negative_axes_are_last",
         {_AXIS: f"max({_AXIS}, -1)"},
@@ -130,7 +132,12 @@ TOP_K = [
         "-largest- axis1 ties",
         SHAPE,
     ),
-    Mutant("top_k-largest_unread", {'attrs.get("largest", True)': "True"}, "-smallest- fp32 static", VALUES),
+    Mutant(
+        "top_k-largest_unread",
+        {'attrs.get("largest", True)': "True"},
+        "-smallest- fp32 static distinct",
+        VALUES,
+    ),
     # Sorted values are right for sorted=false too, so ignoring it is no mistake. These two are.
     Mutant(
         "top_k-unsorted_declined",
@@ -149,14 +156,19 @@ TOP_K = [
             "        backward.stride = (1, -1)\n"
             "        shaped = ctx.reshape(backward.get_output(0),"
         },
-        "-largest- fp32 static model",
+        "-largest- fp32 static model distinct",
         VALUES,
     ),
-    Mutant("top_k-k_tensor_unread", {'if "K" in inputs:': "if False:"}, "top_k-k_tensor fp32 static", SHAPE),
+    Mutant(
+        "top_k-k_tensor_unread",
+        {'if "K" in inputs:': "if False:"},
+        "top_k-k_tensor fp32 static distinct",
+        SHAPE,
+    ),
     Mutant(
         "top_k-int32_indices",
         {"restore(indices), ctx.features.index_dtype": 'restore(indices), "int32"'},
-        "top_k-default fp32 static",
+        "top_k-default fp32 static distinct",
         "fail: Indices has dtype int32",
     ),
     Mutant(
@@ -180,7 +192,7 @@ TOP_K = [
     Mutant(
         "top_k-k_tensor_baked_at_max",
         {'ctx.cast(ctx.reshape(inputs["K"], [1]), ctx.features.index_dtype)': 'ctx.value_ranges["K"][1][0]'},
-        "top_k-k_tensor fp32 dynamic",
+        "top_k-k_tensor fp32 dynamic distinct",
         SHAPE,
     ),
     Mutant(
@@ -192,7 +204,9 @@ TOP_K = [
         "-smallest- int32 dynamic extremes",
         VALUES,
     ),
-    Mutant("top_k-fp16_allowed_in_repair", {"ctx.needs_fp32 = True": "pass"}, "top_k-default mixed", VALUES),
+    Mutant(
+        "top_k-fp16_allowed_in_repair", {"ctx.needs_fp32 = True": "pass"}, "top_k-default mixed bits", VALUES
+    ),
     Mutant("top_k-k_3840_declined", {"> MAX_K": ">= MAX_K"}, "top_k-k_max ties", "unsupported: .*3840"),
     Mutant(
         "top_k-k_of_whole_axis_rejected",
@@ -252,13 +266,14 @@ TOP_K = [
     ),
 ]
 
+_PADDED_AXIS = "axis = ctx.axis(layout.index(name), x)"
 _SIZES = "sizes = ctx.sizes(x)"
 _FILL = 'ctx.constant(_fill(attrs["value"], dtype), dtype)'
 _REFLECT_CHECK = 'ctx.compute("LESS", widest, sizes[axis])'
 PAD3D = [
     Mutant(
         "pad3d-data_format_unread",
-        {"layout.index(name)": '"NCDHW".index(name)'},
+        {_PADDED_AXIS: 'axis = ctx.axis("NCDHW".index(name), x)'},
         "constant_ndhwc- fp32 static",
         SHAPE,
     ),
@@ -275,7 +290,7 @@ PAD3D = [
         "replicate_ncdhw- fp32 static",
         VALUES,
     ),
-    Mutant("pad3d-pads_start_at_d", {'"WHD"': '"DHW"'}, "constant_ncdhw- fp32 static", SHAPE),
+    Mutant("pad3d-pads_start_at_d", {'zip("WHD"': 'zip("DHW"'}, "constant_ncdhw- fp32 static", SHAPE),
     Mutant(
         "pad3d-reflect_off_by_one",
         {'"SUB", 0, before': '"SUB", int(mode == "reflect" and before != 0), before'},
@@ -319,7 +334,7 @@ PAD3D = [
         "invalid reflect_h",
         ACCEPTED,
     ),
-    Mutant("pad3d-value_unread", {'attrs["value"]': "0"}, "constant_ncdhw- odd ties", VALUES),
+    Mutant("pad3d-value_unread", {_FILL: "ctx.constant(0, dtype)"}, "constant_ncdhw- odd ties", VALUES),
     Mutant("pad3d-integer_fill_rounded", {"int(single)": "round(single)"}, "constant_n -int32- ties", VALUES),
     Mutant(
         "pad3d-fill_in_fp16", {"np.float32(value)": "np.float16(value)"}, "constant_n fp32 crop ties", VALUES
@@ -434,8 +449,8 @@ IMPLICIT_BATCH_MUTANTS = [
     ),
     Mutant(
         "pad3d-axes_not_shifted",
-        {"ctx.axis(layout.index(name), x)": "layout.index(name)"},
-        "constant_ndhwc- implicit odd distinct",
+        {_PADDED_AXIS: "axis = layout.index(name)"},
+        "replicate_ndhwc- implicit distinct",
         SHAPE,
     ),
 ]

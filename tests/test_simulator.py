@@ -38,7 +38,7 @@ def assert_same(simulated, recorded, ulps, what):
     assert agree.all(), f"{what}: simulated {simulated[~agree]}, recorded {recorded[~agree]}"
 
 
-@pytest.mark.parametrize("name", PROBES)
+@pytest.mark.parametrize("name", sorted(set(PROBES) - {"top_k_axis_1_of_rank_5", "cast_fp32"}))
 def test_it_does_what_the_gpu_did(sim, name):
     probe = PROBES[name]
     stale = f"record {name} on a GPU, as docs/simulator.md describes"
@@ -57,6 +57,24 @@ def test_it_does_what_the_gpu_did(sim, name):
             assert simulated.outputs.keys() == recorded.outputs.keys(), what
             for slot, output in recorded.outputs.items():
                 assert_same(simulated.outputs[slot].array(), output.array(), probe.ulps, f"{slot} of {what}")
+
+
+def test_it_gives_no_answer_where_the_gpu_gave_garbage(sim):
+    probe = PROBES["top_k_axis_1_of_rank_5"]
+    (inputs,) = probe.runs
+    right = np.sort(inputs["X"], axis=1)[:, :2]
+    assert any((each.probes[probe.name][0].outputs["MIN_2"].array() != right).any() for each in RECORDINGS)
+    with pytest.raises(NotModelled, match="garbage"):
+        probe.build(sim).run(inputs)
+
+
+def test_it_casts_to_int32_as_the_gpu_did(sim):
+    """The probe's cast to fp16 is left out: with no FP16 flag, 8.5 refuses it and 8.6 ignores it."""
+    built = [each.probes["cast_fp32"] for each in RECORDINGS if each.probes["cast_fp32"][0].outcome == "ran"]
+    assert built
+    simulated = [run.outputs["int32"] for run in observe(sim, PROBES["cast_fp32"])]
+    for runs in built:
+        assert simulated == [run.outputs["int32"] for run in runs]
 
 
 def test_every_layer_that_tensorrt_8_has_is_probed(sim):

@@ -56,7 +56,7 @@ def _activation(node: Node, data: Tensor) -> Iterator[str]:
 
 
 def _unary(node: Node, data: Tensor) -> Iterator[str]:
-    if not is_float(data.dtype) and node.settings["op"] not in ("NOT", "SIGN"):
+    if not is_float(data.dtype) and node.settings["op"] not in ("NOT", "SIGN", "ABS"):
         yield f"Unary {node.settings['op']} takes no {data.dtype}"
 
 

@@ -1,4 +1,4 @@
-"""Layers that compute. Each result is correctly rounded, where a GPU's may be a few ULPs off."""
+"""Layers that compute. Each result is correctly rounded, where a GPU's may be an approximation."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.backends.sim.layers.table import NotModelled, masked_axes, models, require, widened
+from conformance.backends.sim.layers.table import NotModelled, flushed, masked_axes, models, require, widened
 from reference.dtypes import Array, is_float
 
 _erf = np.vectorize(math.erf, [np.float64])
@@ -24,15 +24,18 @@ def _divide(a: Array, b: Array) -> Any:
     return a / b if is_float(a.dtype) else _floor_divide(a - np.fmod(a, b), b)
 
 
-_BINARY: dict[str, Callable[[Array, Array], Any]] = {
+_ARITHMETIC: dict[str, Callable[[Array, Array], Any]] = {
     "SUM": np.add,
     "SUB": np.subtract,
     "PROD": np.multiply,
     "DIV": _divide,
     "FLOOR_DIV": _floor_divide,
     "POW": np.power,
-    "MAX": np.fmax,
-    "MIN": np.fmin,
+}
+_COMPARISONS: dict[str, Callable[[Array, Array], Any]] = {
+    # Where either operand is NaN, the second one wins.
+    "MAX": lambda a, b: np.where(flushed(a) > flushed(b), a, b),
+    "MIN": lambda a, b: np.where(flushed(a) < flushed(b), a, b),
     "AND": np.logical_and,
     "OR": np.logical_or,
     "XOR": np.logical_xor,
@@ -59,7 +62,7 @@ _UNARY: dict[str, Callable[[Array], Any]] = {
     "ISNAN": np.isnan,
 }
 _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
-    "RELU": lambda x, alpha, beta: np.fmax(x, 0),
+    "RELU": lambda x, alpha, beta: np.where(x > 0, x, 0),
     "LEAKY_RELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * x),
     "CLIP": lambda x, alpha, beta: np.fmax(alpha, np.fmin(beta, x)),
     "SIGMOID": lambda x, alpha, beta: 1 / (1 + np.exp(-x)),
@@ -86,10 +89,12 @@ def _require_broadcast(layer: str, *operands: Array) -> None:
         require(agree, f"{layer} cannot broadcast {sorted(shapes)}")
 
 
-@models("ElementWise", op=_BINARY)
+@models("ElementWise", op=_ARITHMETIC | _COMPARISONS)
 def elementwise(a: Array, b: Array, *, op: str) -> Any:
     _require_broadcast("ElementWise", a, b)
-    return _BINARY[op](widened(a), widened(b))
+    if op in _COMPARISONS:
+        return _COMPARISONS[op](a, b)
+    return flushed(_ARITHMETIC[op](widened(flushed(a)), widened(flushed(b))).astype(a.dtype))
 
 
 @models("Select")
@@ -105,7 +110,7 @@ def unary(x: Array, *, op: str) -> Any:
 
 @models("Activation", type=_ACTIVATIONS)
 def activation(x: Array, *, type: str, alpha: float, beta: float) -> Any:
-    return _ACTIVATIONS[type](_precise(x), alpha, beta)
+    return _ACTIVATIONS[type](_precise(x if type == "TANH" else flushed(x)), alpha, beta)
 
 
 @models("Reduce", op=_REDUCTIONS)
@@ -130,10 +135,5 @@ def scale(x: Array, *, mode: str, channel_axis: int, scale: Array, shift: Array,
         require(weights.size in (0, math.prod(shape)), f"{weights.size} Scale weights for {list(x.shape)}")
         return _precise(weights.astype(x.dtype)).reshape(shape) if weights.size else np.array(default)
 
-    result = _precise(_flushed(x)) * spread(scale, 1) + spread(shift, 0)
-    return _flushed((result ** spread(power, 1) if power.size else result).astype(x.dtype))
-
-
-def _flushed(x: Array) -> Array:
-    """Subnormals in the range of fp32 become zero. Those of fp16 are normal numbers to the kernel."""
-    return np.where(abs(widened(x)) < np.finfo(np.float32).tiny, x * x.dtype.type(0), x)
+    result = _precise(flushed(x)) * spread(scale, 1) + spread(shift, -0.0)
+    return flushed((result ** spread(power, 1) if power.size else result).astype(x.dtype))

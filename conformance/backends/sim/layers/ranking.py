@@ -1,8 +1,10 @@
 """TopK."""
 
+import math
+
 import numpy as np
 
-from conformance.backends.sim.layers.table import masked_axes, models, require, widened
+from conformance.backends.sim.layers.table import NotModelled, flushed, masked_axes, models, require, widened
 from reference.dtypes import Array, is_float
 
 MAX_K = 3840
@@ -14,7 +16,9 @@ def top_k(x: Array, runtime_k: Array | None = None, *, op: str, k: int, axes: in
     (axis,) = masked_axes(axes)
     k = k if runtime_k is None else runtime_k.item()
     require(0 <= k <= min(x.shape[axis], MAX_K), f"TopK of {k} from {x.shape[axis]}")
-    keys = widened(x)
+    if axis == x.ndim - 4 and math.prod(x.shape[:axis]) > 1:
+        raise NotModelled(f"TopK on axis {axis} of {list(x.shape)}, for which TensorRT 8 gives garbage")
+    keys = widened(flushed(x))
     if op == "MAX":
         keys = -keys if is_float(x.dtype) else ~keys  # Negation overflows at the lowest integer.
     indices = np.argsort(keys, axis, kind="stable").take(np.arange(k), axis)

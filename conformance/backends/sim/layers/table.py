@@ -73,5 +73,10 @@ def widened(x: Array) -> Array:
     return x.astype(np.float32, copy=False) if is_float(x.dtype) else x
 
 
+def flushed(x: Array) -> Array:
+    """To most kernels an fp32 subnormal is a zero of its sign."""
+    return x * (abs(x) >= np.finfo(np.float32).tiny) if x.dtype == np.float32 else x
+
+
 def masked_axes(mask: int) -> Dims:
     return tuple(axis for axis in range(mask.bit_length()) if mask >> axis & 1)
