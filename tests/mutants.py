@@ -116,6 +116,12 @@ _FIRST_MATCH = """
     )
     first = ctx.network.add_topk(ctx.cast(same, "float32"), ctx.trt.TopKOperation.MAX, 1, 1 << 2)
     indices = ctx.reshape(first.get_output(1), [row_count, k])"""
+
+
+def _ranked_by(keys):
+    return {_CHOICE: f"bare_top_k(ctx, {keys}, k, largest)\n    values = _take_from_rows(ctx, rows, indices)"}
+
+
 TOP_K = [
     Mutant(
         "top_k-default_axis_1", {_AXIS: 'attrs.get("axis", 1)'}, "top_k-default fp32 static distinct", SHAPE
@@ -236,7 +242,7 @@ TOP_K = [
     ),
     Mutant(
         "top_k-ranked_in_fp16",
-        {"ctx.cap_nan(rows, ctx.scalar_like(np.inf, rows))": 'ctx.cast(rows, "float16")'},
+        _ranked_by('ctx.cast(rows, "float16")'),
         "top_k-k- fp32 static adjacent",
         VALUES,
     ),
@@ -254,7 +260,7 @@ TOP_K = [
     ),
     Mutant(
         "top_k-nan_ties_with_infinity",
-        {"ctx.scalar_like(2, rows)": "ctx.scalar_like(1, rows)"},
+        _ranked_by('ctx.elementwise("MIN", rows, ctx.scalar_like(np.inf, rows))'),
         "top_k-k- fp32 static nonfinite",
         VALUES + " -?nan",
     ),
