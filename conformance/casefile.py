@@ -12,7 +12,8 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from conformance.cases import Case, EngineSpec, ShapeMode
+from conformance import profiles
+from conformance.cases import Case, EngineSpec, Range, ShapeMode
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
 from reports.errors import UsageError
@@ -37,6 +38,7 @@ class _Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     error: bool = False
     shape_mode: ShapeMode = "static"
     fp16_inside: bool = False
+    profile: dict[str, Range] = {}
 
 
 def read(path: Path) -> list[Case]:
@@ -49,6 +51,11 @@ def read(path: Path) -> list[Case]:
     if not cases:
         raise UsageError(f"{path} holds no cases")
     return cases
+
+
+def parse(text: str) -> Case:
+    """The case of one line, with the id that it has in a file where it comes once."""
+    return _case(msgspec.json.decode(text, type=_Line), collections.Counter())
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -77,6 +84,7 @@ def _case(line: _Line, uses: collections.Counter[str]) -> Case:
         raise ValueError('"outputs" is empty')
     expected = None if outputs is None else {slot: _array(slot, tensor) for slot, tensor in outputs.items()}
     spec = EngineSpec.fitting(line.op, attrs, inputs, line.shape_mode, line.fp16_inside)
+    spec = profiles.widened(spec, line.profile)
     return Case(_id(line, uses), spec, inputs, outputs=expected, invalid=line.error, name=line.name)
 
 
@@ -135,7 +143,7 @@ def _array(slot: str, tensor: _Tensor) -> Array:
 
 
 def line_of(case: Case, seed: int) -> str:
-    """A case as a line of a case file. A dynamic engine's profile shrinks to the case's own shapes."""
+    """A case as a line of a case file."""
 
     def plain(value: Any) -> Any:
         return str(value) if isinstance(value, float) and not math.isfinite(value) else value
@@ -146,15 +154,16 @@ def line_of(case: Case, seed: int) -> str:
             for slot, each in tensors.items()
         }
 
-    spec = case.engine
+    spec, inputs = case.engine, case.inputs(seed)
     line = _Line(
         name=case.name,
         op=spec.op,
         attrs={name: plain(value) for name, value in spec.attrs.items()},
-        inputs=spelled(case.inputs(seed)),
+        inputs=spelled(inputs),
         outputs=None if case.outputs is None else spelled(case.outputs),
         error=case.invalid,
         shape_mode=spec.shape_mode,
         fp16_inside=spec.fp16_inside,
+        profile=profiles.of(spec, inputs),
     )
     return json.dumps(msgspec.to_builtins(line), separators=(",", ":"))
