@@ -39,6 +39,9 @@ class Tape:
             digest.update(f"{array.dtype} {array.shape} {array.strides}".encode() + array.tobytes())
         return digest.hexdigest()
 
+    def attempting(self, statement: str) -> None:
+        """Called before TensorRT is, for a subclass that has to outlive a call that never returns."""
+
     def evaluated(self, expression: str, value: Any, is_call: bool) -> Any:
         if isinstance(value, self._recorded_types) and id(value) not in self._proxies:
             name = f"{_noun(value)}{len(self._proxies)}"
@@ -105,15 +108,17 @@ class _Proxy:
             return tape.evaluated(f"{self._name}.{attribute}", value, is_call=False)
 
         def call(*args: Any, **keywords: Any) -> Any:
-            returned = value(*unwrapped(args), **{name: unwrapped(each) for name, each in keywords.items()})
             words = [*map(tape.source, args), *(f"{name}={tape.source(each)}" for name, each in keywords.items())]
-            return tape.evaluated(f"{self._name}.{attribute}({', '.join(words)})", returned, is_call=True)
+            tape.attempting(expression := f"{self._name}.{attribute}({', '.join(words)})")
+            returned = value(*unwrapped(args), **{name: unwrapped(each) for name, each in keywords.items()})
+            return tape.evaluated(expression, returned, is_call=True)
 
         return call
 
     def __setattr__(self, attribute: str, value: Any) -> None:
+        self._tape.attempting(statement := f"{self._name}.{attribute} = {self._tape.source(value)}")
         setattr(self._real, attribute, unwrapped(value))
-        self._tape.lines.append(f"{self._name}.{attribute} = {self._tape.source(value)}")
+        self._tape.lines.append(statement)
 
     def __len__(self) -> int:
         return len(self._real)
