@@ -19,7 +19,7 @@ from reports.results import Environment
 WORKSPACE_BYTES = 1 << 30
 POOL_MEGABYTES = 64
 _PLUMBING = ("feed", "fetch", "tensorrt_engine")
-_REWRITES = ("simplify_with_basic_ops_pass", "identity_op_clean_pass")
+REWRITES = ("simplify_with_basic_ops_pass", "identity_op_clean_pass")
 """These passes replace or remove some ops before their converters see them."""
 _CAST_BY_PADDLE = ("int64", "float64")
 """Paddle casts these with its own kernels, on their way into and out of an engine."""
@@ -149,15 +149,15 @@ class PaddleTRTBackend(Backend):
             use_static=True,  # Saves the plan in the folder.
             use_calib_mode=False,
         )
-        for name in _REWRITES:
+        for name in REWRITES:
             config.delete_pass(name)
         if spec.shape_mode != "implicit":  # Implicit batch is what Paddle calls static shape.
-            (folder / "ranges.pbtxt").write_text(_ranges(spec))
+            (folder / "ranges.pbtxt").write_text(shape_ranges(spec))
             config.enable_tuned_tensorrt_dynamic_shape(str(folder / "ranges.pbtxt"), False)
         return config
 
 
-def _ranges(spec: EngineSpec) -> str:
+def shape_ranges(spec: EngineSpec) -> str:
     """The profile as Paddle's shape range file, which alone can bound the values of a shape tensor."""
     entries = []
     for slot, each in spec.inputs.items():
