@@ -1,0 +1,84 @@
+import collections
+import contextlib
+import dataclasses
+import secrets
+import shlex
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from conformance.options import Scope, Target, arguments, with_option_groups
+from reports.errors import UsageError
+
+if TYPE_CHECKING:
+    from conformance.fuzz.campaign import Campaign
+
+
+@with_option_groups
+def fuzz(
+    context: typer.Context,
+    target: Target,
+    op: Annotated[list[str] | None, typer.Option(help="Only this op. May be repeated.")] = None,
+    seconds: Annotated[float, typer.Option(help="The time for drawing and shrinking.")] = 60.0,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The case file that failures are added to.")
+    ] = Path("fuzz-failures.jsonl"),
+    jobs: Annotated[
+        int | None, typer.Option(help="Worker processes. Default: one per core, at most 8.")
+    ] = None,
+) -> None:
+    """Draw fresh cases for a while, and save those that fail as a --cases file.
+
+    Without --seed, each run draws other cases.
+    """
+    from conformance import strategies
+    from conformance.fuzz.campaign import Campaign
+    from conformance.fuzz.drawing import fresh_cases
+    from conformance.fuzz.findings import Findings
+    from conformance.runner import Runner
+
+    ops = list(dict.fromkeys(op or strategies.by_op()))
+    if unknown := [each for each in ops if each not in strategies.by_op()]:
+        raise UsageError(f"--op {unknown[0]} has no strategy: choose from {', '.join(strategies.by_op())}")
+    if target.cases or target.backend == "reference":
+        raise UsageError("fuzz draws its own cases, so it takes neither --cases nor the reference backend")
+    if not seconds > 0:
+        raise UsageError(f"--seconds must be above 0, not {seconds}")
+    source = context.get_parameter_source("seed")
+    seed = secrets.randbelow(10**9) if source and source.name == "DEFAULT" else target.seed
+    findings = Findings(out)
+    with contextlib.closing(Runner(target, Scope(jobs=jobs).jobs)) as runner:
+        label = runner.environment().label
+        typer.echo(f"Fuzzing {label} for {seconds:g} s. To draw the same cases again, add --seed {seed}")
+        campaign = Campaign(runner, target, findings)
+        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            campaign.run(fresh_cases(ops, seed), seconds)
+        except KeyboardInterrupt:
+            typer.echo("Interrupted.")
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+    _report(campaign, label)
+    raise typer.Exit(1 if campaign.failures else 0)
+
+
+def _report(campaign: "Campaign", label: str) -> None:
+    from reports.causes import group
+    from reports.wording import one_line, printable
+
+    counts = collections.Counter(result.status for result in campaign.results)
+    tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
+    typer.echo(f"{len(campaign.results):,} cases on {label}: {tally}")
+    if not campaign.failures and not counts["pass"]:
+        raise UsageError("no case was judged, so this run shows nothing")
+    path = campaign.findings.path
+    options = shlex.join(arguments(dataclasses.replace(campaign.target, cases=path)))
+    for cause in group(campaign.results):
+        typer.echo(one_line(cause.headline))
+        for failure in campaign.examples(cause):
+            typer.echo(f"  {one_line(failure.result.reason)}")
+            typer.echo(printable(f"    trtconform repro {failure.result.id} {options}"))
+    if campaign.failures:
+        typer.echo(printable(f"The failures are in {path}. To run them again: trtconform run {options}"))

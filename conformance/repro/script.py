@@ -1,0 +1,148 @@
+"""Writes the script. A template for each backend runs the case, and another judges its outputs."""
+
+import inspect
+import math
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from conformance import casefile
+from conformance.backends import fpga_model, paddle_trt
+from conformance.backends.base import Backend
+from conformance.cases import Case
+from conformance.options import Target
+from conformance.repro import calls
+from conformance.repro.shrink import Failure
+from conformance.runner import Runner
+from reference.accuracy import Close, Outcome
+from reference.catalogue import catalogue
+from reference.dtypes import Array, Tensors, is_float
+from reference.errors import InvalidInput, Unsupported
+from reports.results import Environment
+from reports.wording import one_line
+
+TEMPLATES = Path(__file__).with_name("templates")
+WIDTH = 100
+TRACEBACK_LINES = 8
+
+
+def script_for(failure: Failure, runner: Runner, target: Target, environment: Environment) -> str:
+    case, spec = failure.case, failure.case.engine
+    op, inputs = catalogue().get(spec.op), case.inputs(target.seed)
+    expected = _expected(case, inputs)
+    values: dict[str, Any] = {"expected": None, "in_fp16": None}
+    if expected is not None:
+        values["bounds"] = runner.call(_bounds, spec.op, Outcome(expected, expected, inputs, spec.full_attrs))
+        judged = [slot for slot in expected if slot not in failure.result.not_judged]
+        values["expected"] = {slot: expected[slot] for slot in judged}
+        if spec.fp16_inside and op:
+            halves = op(_halved(inputs), spec.attrs) if case.outputs is None else _halved(expected)
+            values["in_fp16"] = {slot: halves[slot] for slot in judged}
+    is_network = target.backend in ("tensorrt", "sim")
+    return (
+        _templates()
+        .get_template("script.jinja")
+        .render(
+            values,
+            runner="tensorrt" if is_network else target.backend,
+            calls=calls.record(runner, spec) if is_network else None,
+            spec=spec,
+            op=op,
+            inputs=inputs,
+            dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},
+            result=failure.result,
+            log=failure.result.log.strip().splitlines()[-TRACEBACK_LINES:],
+            environment=environment,
+            line=casefile.line_of(case, target.seed),
+            fpga_model=fpga_model,
+            paddle_trt=paddle_trt,
+        )
+    )
+
+
+def _expected(case: Case, inputs: Tensors) -> Tensors | None:
+    """None if the case has to be turned down."""
+    op = catalogue().get(case.engine.op)
+    if case.outputs is not None or case.invalid or not op:
+        return case.outputs
+    try:
+        return op(inputs, case.engine.attrs)
+    except (InvalidInput, Unsupported):
+        return None
+
+
+def _halved(tensors: Tensors) -> Tensors:
+    with np.errstate(over="ignore"):
+        return {
+            slot: each.astype(np.float16) if each.dtype == np.float32 else each
+            for slot, each in tensors.items()
+        }
+
+
+def _bounds(backend: Backend, op: str, outcome: Outcome) -> dict[str, dict[str, object]]:
+    """What the backend's rule allows each output, as keywords of the script's `compare`."""
+    checks = backend.rule(catalogue()[op])(outcome) if op in catalogue() else ()
+    return {
+        check.output: {
+            name: each for name in ("ulps", "zeros_tie", "may_flush") if (each := getattr(check, name))
+        }
+        for check in checks
+        if isinstance(check, Close) and not check.what
+    }
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters.update(py=_source, comment=_comment, definition=inspect.getsource)
+    return templates
+
+
+def _comment(text: str) -> str:
+    lines = textwrap.wrap(one_line(text, 1000), WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(f"# {line}" for line in lines)
+
+
+def _source(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return _array(value)
+    if isinstance(value, Mapping):
+        return _bracketed("{}", [f"{key!r}: {_source(each)}" for key, each in value.items()])
+    if isinstance(value, list | tuple):
+        return _bracketed("[]", [_source(each) for each in value])
+    if isinstance(value, float) and math.isnan(value):
+        return "-nan" if np.signbit(value) else "nan"
+    return repr(value)
+
+
+def _bracketed(brackets: str, items: list[str]) -> str:
+    text = ", ".join(items)
+    if len(text) > WIDTH - 20 or "\n" in text:
+        text = "\n" + textwrap.indent("".join(f"{each},\n" for each in items), "    ")
+    return brackets[0] + text + brackets[1]
+
+
+def _array(array: Array) -> str:
+    values = array.ravel().tolist()
+    if array.dtype in (np.float16, np.float32):  # Their shortest spellings, which read back the same.
+        values = [float(str(each)) if np.isfinite(each) else float(each) for each in array.ravel()]
+    elif is_float(array.dtype):
+        values = [float(each) for each in values]
+    text = ", ".join(map(_source, values))
+    if len(text) > WIDTH - 40:
+        text = "\n" + textwrap.indent(textwrap.fill(text, WIDTH, break_on_hyphens=False), "    ") + "\n"
+    flat = (
+        f"bfloat16([{text}])"
+        if array.dtype.name == "bfloat16"
+        else f'np.array([{text}], "{array.dtype.name}")'
+    )
+    return flat if array.ndim == 1 else f"{flat}.reshape({list(array.shape)})"

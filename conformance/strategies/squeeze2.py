@@ -1,0 +1,18 @@
+from hypothesis import strategies as st
+
+from conformance.draft import Draft
+from conformance.strategies.common import SIZES, dtypes, mostly, shapes, tensors
+
+
+@st.composite
+def squeeze2(draw: st.DrawFn) -> Draft:
+    shape = draw(shapes(0, 6, st.just(1) | SIZES))
+    rank = max(len(shape), 1)
+    axes = draw(
+        st.lists(mostly(st.integers(-rank, rank - 1), st.sampled_from([rank, -rank - 1])), max_size=4)
+    )
+    attrs = {"axes": axes} if axes or draw(st.booleans()) else {}
+    return Draft("squeeze2", attrs, {"X": draw(tensors(draw(dtypes("squeeze2")), shape))})
+
+
+STRATEGIES = {"squeeze2": squeeze2()}
