@@ -123,10 +123,11 @@ def _narrower_profiles(draft: Draft) -> Iterator[Draft]:
     for slot, span in draft.profile.items():
         for axis, (size, low, opt, high) in enumerate(zip(draft.point(slot), *span, strict=True)):
             next_to = size + (opt > size) - (opt < size)
-            for new_opt in dict.fromkeys([size, next_to, opt]):
-                narrow = (min(size, new_opt), new_opt, max(size, new_opt))
+            narrower = [(min(size, each), each, max(size, each)) for each in (size, next_to, opt)]
+            narrower += [(low, each, max(size, each)) for each in (size, next_to, opt)]
+            narrower += [(min(size, each), each, high) for each in (size, next_to, opt)]
+            for narrow in dict.fromkeys(narrower):
                 if narrow != (low, opt, high):
-                    points = (
-                        (*old[:axis], new, *old[axis + 1 :]) for old, new in zip(span, narrow, strict=True)
-                    )
+                    ends = zip(span, narrow, strict=True)
+                    points = ((*old[:axis], new, *old[axis + 1 :]) for old, new in ends)
                     yield replace(draft, profile={**draft.profile, slot: Range(*points)})
