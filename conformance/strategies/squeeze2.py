@@ -11,7 +11,8 @@ def squeeze2(draw: st.DrawFn) -> Draft:
     axes = draw(
         st.lists(mostly(st.integers(-rank, rank - 1), st.sampled_from([rank, -rank - 1])), max_size=4)
     )
-    attrs = {"axes": axes} if axes or draw(st.booleans()) else {}
+    spells_default = draw(st.booleans())
+    attrs = {"axes": axes} if axes or spells_default else {}
     return Draft("squeeze2", attrs, {"X": draw(tensors(draw(dtypes("squeeze2")), shape))})
 
 
