@@ -6,10 +6,11 @@ import os
 import signal
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from pebble import ProcessExpired, ProcessPool
@@ -21,6 +22,7 @@ from conformance.verdict import result_of
 from reports.errors import UsageError
 from reports.results import Environment, Result, Status
 
+T = TypeVar("T")
 _POLL_SECONDS = 0.1
 _decode = msgspec.json.Decoder(Result).decode
 
@@ -74,6 +76,11 @@ class Runner:
             message = f"the {self._target.backend} backend did not start: {cause}\n{files.log_tail()}"
             raise UsageError(message.strip()) from error
         return environment
+
+    def call(self, function: Callable[..., T], *args: object) -> T:
+        """`function(backend, *args)` in a worker. A crash or a hang raises ProcessExpired."""
+        future = self._pool.schedule(worker.call, [self._target, self._files(), function, args])
+        return future.result()  # type: ignore[return-value]
 
     def run(self, cases: Iterable[Case], timed: bool = False) -> Iterator[Result]:
         """One result for each case, as they finish. Timed engines have the GPU to themselves."""

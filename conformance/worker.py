@@ -9,7 +9,7 @@ import resource
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,6 +82,12 @@ def _deadline(seconds: float) -> Iterator[None]:
 
 def describe(target: Target, files: Files) -> Environment:
     return environment.complete(_start(target, files).environment(), target)
+
+
+def call(target: Target, files: Files, function: Callable[..., object], args: Sequence[object]) -> object:
+    backend = _start(target, files)
+    with _deadline(target.case_timeout):
+        return function(backend, *args)
 
 
 class _Build:
