@@ -78,6 +78,11 @@ def cases() -> Iterator[Case]:
 def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     if "K" in inputs and inputs["K"].ravel().tolist() == [0]:
         return "K = 0 passes as a tensor"
+    x = inputs["X"]
+    if not x.ndim and (inputs["K"].ravel().tolist() if "K" in inputs else [attrs["k"]]) != [1]:
+        return "k is unchecked for a 0-D input"
+    if -x.ndim <= (axis := attrs.get("axis", -1)) < x.ndim and not x.shape[axis]:
+        return "an empty axis gives NaN"
     return None
 
 
