@@ -144,6 +144,7 @@ def test_a_converter_that_dies_leaves_its_calls_so_far(ending, reason):
     converter = f'ctx.network.add_shuffle(inputs["X"]); {ending}'
     script = script_of(repro(dropout(), "--seconds", "0", converter=converter))
     assert "network.add_shuffle(" in script
+    assert "mine.py" in script
     status, output = execute(script)
     assert status == 1
     assert reason in output

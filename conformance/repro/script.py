@@ -27,7 +27,7 @@ from reports.wording import one_line
 
 TEMPLATES = Path(__file__).with_name("templates")
 WIDTH = 100
-TRACEBACK_LINES = 8
+TRACEBACK_LINES = 5
 
 
 def script_for(failure: Failure, runner: Runner, target: Target, environment: Environment) -> str:
@@ -55,13 +55,20 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},
             result=failure.result,
-            log=failure.result.log.strip().splitlines()[-TRACEBACK_LINES:],
+            log=_innermost_frames(failure.result.log),
             environment=environment,
             line=casefile.line_of(case, target.seed),
             fpga_model=fpga_model,
             paddle_trt=paddle_trt,
         )
     )
+
+
+def _innermost_frames(log: str) -> list[str]:
+    """A traceback ends with them, and the dump of a crash or a hang starts with them."""
+    _, is_dump, frames = log.rpartition("(most recent call first):")
+    lines = frames.strip().splitlines()
+    return lines[:TRACEBACK_LINES] if is_dump else lines[-TRACEBACK_LINES:]
 
 
 def _expected(case: Case, inputs: Tensors) -> Tensors | None:
