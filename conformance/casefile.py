@@ -113,7 +113,9 @@ def _typed_attrs(op: Op, attrs: dict[str, Any]) -> dict[str, Any]:
     for name, value in attrs.items():
         kind = op.attributes[name].annotation
         try:
-            typed[name] = float(value) if kind is float and value in _NON_FINITE else msgspec.convert(value, kind)
+            typed[name] = (
+                float(value) if kind is float and value in _NON_FINITE else msgspec.convert(value, kind)
+            )
         except msgspec.ValidationError as error:
             raise ValueError(f"attribute {name}: {error}") from error
     return typed
@@ -123,8 +125,11 @@ def _array(slot: str, tensor: _Tensor) -> Array:
     if tensor.dtype not in DTYPES:
         raise ValueError(f"{slot}: unknown dtype {tensor.dtype!r}: choose from {', '.join(DTYPES)}")
     if len(tensor.data) != math.prod(tensor.shape):
-        raise ValueError(f"{slot}: shape {tensor.shape} needs {math.prod(tensor.shape)} values, not {len(tensor.data)}")
+        raise ValueError(
+            f"{slot}: shape {tensor.shape} needs {math.prod(tensor.shape)} values, not {len(tensor.data)}"
+        )
     dtype = DTYPES[tensor.dtype]
+    unfit: list[Any]
     if is_float(dtype):
         unfit = [each for each in tensor.data if isinstance(each, bool | str) and each not in _NON_FINITE]
     else:
@@ -150,7 +155,9 @@ def line_of(case: Case, seed: int) -> str:
 
     def spelled(tensors: Tensors) -> dict[str, _Tensor]:
         return {
-            slot: _Tensor(each.dtype.name, list(each.shape), [plain(value) for value in each.ravel().tolist()])
+            slot: _Tensor(
+                each.dtype.name, list(each.shape), [plain(value) for value in each.ravel().tolist()]
+            )
             for slot, each in tensors.items()
         }
 

@@ -43,6 +43,8 @@ class EngineSpec:
     inputs: Mapping[str, InputSpec]
     shape_mode: ShapeMode = "static"
     fp16_inside: bool = False
+    compiles: bool = True
+    """Whether the build may spend its time compiling kernels on the CPU. It only guides scheduling."""
 
     @classmethod
     def fitting(
@@ -70,9 +72,12 @@ class EngineSpec:
         return known.with_defaults(self.attrs) if known else dict(self.attrs)
 
     @property
+    def dtype(self) -> str:
+        return next(iter(self.inputs.values())).dtype
+
+    @property
     def dtype_label(self) -> str:
-        dtype = next(iter(self.inputs.values())).dtype
-        return MIXED if self.fp16_inside else DTYPE_LABELS.get(dtype, dtype)
+        return MIXED if self.fp16_inside else DTYPE_LABELS.get(self.dtype, self.dtype)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class Draw:
         return np.asarray(self._stream.random_raw(self.size))
 
     def below(self, limit: int) -> Array:
-        return ((self.raw() >> np.uint64(1)).view(np.int64)) % limit
+        return np.asarray((self.raw() >> np.uint64(1)).view(np.int64) % limit)
 
     def shuffled(self) -> Array:
         return np.argsort(self.raw())
@@ -47,9 +47,9 @@ class Draw:
 
     def distinct(self) -> Array:
         """As many different values as the dtype has room for, of both signs. Floats use every bit."""
-        order = self.shuffled()
+        order: Array = self.shuffled()
         if not is_float(self.dtype):
-            return (3 * (order - self.size // 2) + 1).astype(self.dtype)
+            return np.asarray(3 * (order - self.size // 2) + 1).astype(self.dtype)
         smallest = self.pattern(2**-6)
         span = self.pattern(2**6) - smallest
         stride = max(1, span // (self.size // 2 + 1))
@@ -70,7 +70,9 @@ def _float_bits(draw: Draw) -> Array:
 
 def _float_extremes(draw: Draw) -> Array:
     largest, smallest = (float(getattr(ml_dtypes.finfo(draw.dtype), name)) for name in ("max", "tiny"))
-    return draw.among([-largest, largest, -math.inf, math.inf, smallest, -largest / 2, largest / 2, -smallest])
+    return draw.among(
+        [-largest, largest, -math.inf, math.inf, smallest, -largest / 2, largest / 2, -smallest, math.nan]
+    )
 
 
 def _integer_extremes(draw: Draw) -> Array:

@@ -28,7 +28,9 @@ def _commit(path: Path) -> str | None:
         return output_of("git", "-C", str(path if path.is_dir() else path.parent), *arguments)
 
     # An installed copy may lie inside some other repository, whose commit says nothing about it.
-    if not git("ls-files", "--", str(path)) or not (commit := git("rev-parse", "--verify", "--quiet", "HEAD")):
+    if not git("ls-files", "--", str(path)) or not (
+        commit := git("rev-parse", "--verify", "--quiet", "HEAD")
+    ):
         return None
     return commit + ("-dirty" if git("status", "--porcelain", "--", str(path)) else "")
 
@@ -42,5 +44,7 @@ def output_of(program: str, *arguments: str) -> str:
     """What a program prints, or nothing if it is absent or fails."""
     if not shutil.which(program):
         return ""
-    done = subprocess.run([program, *arguments], capture_output=True, text=True, errors="replace", check=False)
+    done = subprocess.run(
+        [program, *arguments], capture_output=True, text=True, errors="replace", check=False
+    )
     return done.stdout.strip() if done.returncode == 0 else ""

@@ -39,7 +39,9 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     cases: str | Annotated[list[str], msgspec.Meta(min_length=1)]
     status: Status | Annotated[list[Status], msgspec.Meta(min_length=1)]
     reason: str
-    backend: str | Annotated[list[str], msgspec.Meta(min_length=1)] = msgspec.field(default_factory=lambda: [*BACKENDS])
+    backend: str | Annotated[list[str], msgspec.Meta(min_length=1)] = msgspec.field(
+        default_factory=lambda: [*BACKENDS]
+    )
     version: str = ""
     settings: dict[str, str] = {}
     excepting: str | list[str] = msgspec.field(default_factory=list, name="except")
@@ -68,7 +70,9 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     def applies_to(self, environment: Environment) -> bool:
         return (
             environment.backend in _listed(self.backend)
-            and (not self.version or SpecifierSet(self.version).contains(environment.version, prereleases=True))
+            and (
+                not self.version or SpecifierSet(self.version).contains(environment.version, prereleases=True)
+            )
             and self.settings.items() <= environment.settings.items()
         )
 

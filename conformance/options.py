@@ -34,7 +34,7 @@ class Target:
     )
     tf32: bool = _option(False, "Leave TF32 on, as TensorRT does.")
     optimization_level: int | None = _option(None, "The builder's, from 0 to 5. Default: TensorRT's.")
-    no_cache: bool = _option(False, "Neither read nor write the caches on disk.")
+    no_cache: bool = _option(False, "Start with no cached plans or timings, and keep none.")
     case_timeout: float = _option(120.0, "Seconds that a case may take, with its engine's build.")
 
     def __post_init__(self) -> None:
@@ -59,13 +59,15 @@ class Scope:
     """Which cases run, and what becomes of their results."""
 
     op: list[str] | None = _option(None, "Only this op. May be repeated.", "OP")
-    dtype: list[str] | None = _option(None, "Only this dtype, such as fp16 or mixed. May be repeated.", "DTYPE")
+    dtype: list[str] | None = _option(
+        None, "Only this dtype, such as fp16 or mixed. May be repeated.", "DTYPE"
+    )
     shard: str | None = _option(None, "Only the I-th of N parts, split by engine. I counts from 1.", "I/N")
     expectations: Path | None = _option(None, "A TOML file of known failures, beside the built-in ones.")
     out: Path | None = _option(None, "The folder for results and reports. The command's default is results.")
     resume: bool = _option(False, "Keep what an interrupted run wrote to --out, and run the rest.")
     latency: bool = _option(False, "Then time the model-sized engines that passed.")
-    jobs: int | None = _option(None, "Worker processes. Default: one per core, at most 4.")
+    jobs: int | None = _option(None, "Worker processes. Default: one per core, at most 8.")
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= 256:
@@ -96,7 +98,9 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
         for option in dataclasses.fields(group):
             annotation = Annotated[option.type, typer.Option(flag(option), **option.metadata)]  # type: ignore[name-defined]
             kind = inspect.Parameter.KEYWORD_ONLY
-            parameters.append(inspect.Parameter(option.name, kind, default=option.default, annotation=annotation))
+            parameters.append(
+                inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)
+            )
 
     def flat(**values: Any) -> None:
         for name, group in groups.items():

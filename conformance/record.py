@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from conformance import expectations
-from conformance.cases import Case, by_engine
 from conformance.options import Scope, Target
 from conformance.selection import Plan
 from reports.errors import UsageError
@@ -20,7 +19,8 @@ RERUN_OUT = Path("results", "rerun")
 
 
 class Record:
-    def __init__(self, target: Target, scope: Scope, plan: Plan, environment: Environment, out: Path | None) -> None:
+    def __init__(self, target: Target, scope: Scope, plan: Plan, environment: Environment) -> None:
+        out = scope.out
         if scope.latency and environment.backend != "tensorrt":
             raise UsageError(f"only the tensorrt backend measures latency, not {environment.label}")
         if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
@@ -29,7 +29,9 @@ class Record:
         self._expectations = expectations.Expectations(users, environment, on_matrix=not target.cases)
         self._plan, self._out, self._began = plan, out, time.monotonic()
         started = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
-        self.run = Run(environment=environment, selection=plan.selection, command=target.command, started=started)
+        self.run = Run(
+            environment=environment, selection=plan.selection, command=target.command, started=started
+        )
         self.results: dict[str, Result] = {}
         if scope.resume:
             self._resume()
@@ -51,32 +53,21 @@ class Record:
         if others or earlier.environment != self.run.environment:
             raise UsageError(f"cannot resume {path}: it has another backend, version, GPU, seed or settings")
         if earlier.selection != self.run.selection:
-            raise UsageError(f"cannot resume {path}: its cases or its code have changed. Run without --resume")
+            raise UsageError(
+                f"cannot resume {path}: its cases or its code have changed. Run without --resume"
+            )
         self.run.started, self.run.seconds = earlier.started, earlier.seconds
         for result in earlier.results:
-            self.results[result.id] = self.judged(result)
+            self.results[result.id] = self._judged(result)
 
-    def to_run(self) -> list[Case]:
-        return [case for case in self._plan.cases if case.id not in self.results]
-
-    def to_time(self) -> list[Case]:
-        """One case of each model-sized engine, if none of its cases went wrong."""
-        return [
-            case
-            for group in by_engine(self._plan.cases)
-            if all(case.id in self.results and self.results[case.id].status == "pass" for case in group)
-            for case in group
-            if case.timed and not self.results[case.id].latency
-        ]
-
-    def judged(self, result: Result) -> Result:
+    def _judged(self, result: Result) -> Result:
         self._expectations.apply(result)
         result.rerun = f"{self.run.command} --op {result.op} -k {shlex.quote(result.id)} --out {RERUN_OUT}"
         return result
 
     def add(self, result: Result) -> None:
         """A second result for a case, from the latency pass, is kept for the final file."""
-        self.judged(result)
+        self._judged(result)
         if self._appender and result.id not in self.results:
             self._appender.add(result)
         self.results[result.id] = result

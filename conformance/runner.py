@@ -1,130 +1,153 @@
 """Runs cases in worker processes, so that a crash or a hang costs one case."""
 
+import contextlib
 import itertools
-import multiprocessing
 import os
-import signal
+import queue
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
-from pebble import ProcessExpired, ProcessPool
 
-from conformance import worker
+from conformance import schedule, worker
 from conformance.cases import Case, by_engine
 from conformance.options import Target
+from conformance.supervisor import Died, Supervisor
 from conformance.verdict import result_of
 from reports.errors import UsageError
-from reports.results import Environment, Result, Status
+from reports.results import Environment, Result
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.1
+MAX_JOBS = 8
 _decode = msgspec.json.Decoder(Result).decode
 
 
-@dataclass
-class _Task:
-    """The cases of one engine, and how far their journal has been read."""
+class _Journal:
+    """Passes on the results of one engine's cases as its worker writes them."""
 
-    pending: deque[Case]
-    files: worker.Files
-    offset: int = 0
-    last_line: bytes = b""
+    def __init__(self, cases: list[Case], files: worker.Files, emit: Callable[[Result], None]) -> None:
+        self.pending = deque(cases)
+        self._files, self._emit = files, emit
+        self._offset, self._last_line = 0, b""
 
-    def read(self) -> Iterator[Result]:
-        with self.files.journal.open("rb") as journal:
-            journal.seek(self.offset)
+    def read(self) -> None:
+        with self._files.journal.open("rb") as journal:
+            journal.seek(self._offset)
             *lines, _ = journal.read().split(b"\n")
         for line in lines:
-            self.offset += len(line) + 1
-            self.last_line = line
+            self._offset += len(line) + 1
+            self._last_line = line
             if line.startswith(b"{"):
                 self.pending.popleft()
-                yield _decode(line)
+                self._emit(_decode(line))
+
+    def blame(self, error: Exception) -> None:
+        self.read()
+        if not self.pending or self._last_line == worker.RETIRED:
+            return
+        # A build knows nothing of the inputs, so it would end the same way for each of the engine's cases.
+        in_build = self._last_line == worker.BUILDING
+        status, reason = (error.status, str(error)) if isinstance(error, Died) else ("error", repr(error))
+        reason += " while the engine was built" if in_build else ""
+        log = self._files.log_tail()
+        for _ in range(len(self.pending) if in_build else 1):
+            self._emit(result_of(self.pending.popleft(), status, reason, log))
 
 
 class Runner:
-    def __init__(self, target: Target, jobs: int | None = None) -> None:
-        """Starts the workers, which get ready while the caller collects its cases."""
+    """Each worker has a thread here that feeds it, so that none waits while the caller is busy."""
+
+    def __init__(self, target: Target, jobs: int | None = None, engines: int = MAX_JOBS) -> None:
+        """Starts the workers. By default there are no more of them than cores, or than `engines`."""
+        jobs = jobs or max(1, min(MAX_JOBS, engines, len(os.sched_getaffinity(0))))
         self._target = target
-        self._jobs = jobs or min(4, len(os.sched_getaffinity(0)))
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
         self._numbers = itertools.count()
-        context = multiprocessing.get_context("spawn")  # A forked child cannot use CUDA.
-        self._pool = ProcessPool(self._jobs, initializer=worker.prepare, context=context)  # type: ignore[arg-type]
-        starts = [self._files() for _ in range(self._jobs)]
-        self._starts = [(self._pool.schedule(worker.describe, [target, files]), files) for files in starts]
+        private_cache = Path(self._folder.name, "cache") if target.no_cache else None
+        self._workers = [(Supervisor(private_cache), ThreadPoolExecutor(1)) for _ in range(jobs)]
+        self._starts = [thread.submit(self._start, supervisor) for supervisor, thread in self._workers]
 
     def close(self) -> None:
-        self._pool.stop()  # type: ignore[no-untyped-call]
-        self._pool.join()
+        for supervisor, thread in self._workers:
+            supervisor.stop()
+            thread.shutdown(cancel_futures=True)
         self._folder.cleanup()
 
+    def _start(self, supervisor: Supervisor) -> Environment:
+        with self._files() as files:
+            try:
+                return supervisor.call(files, worker.describe, self._target)
+            except UsageError:
+                raise
+            except Exception as error:
+                message = f"the {self._target.backend} backend did not start: {error}\n{files.log_tail()}"
+                raise UsageError(message.strip()) from error
+
     def environment(self) -> Environment:
-        future, files = self._starts[0]
-        try:
-            environment: Environment = future.result()
-        except UsageError:
-            raise
-        except Exception as error:
-            cause = _death(error, "")[1] if isinstance(error, ProcessExpired) else repr(error)
-            message = f"the {self._target.backend} backend did not start: {cause}\n{files.log_tail()}"
-            raise UsageError(message.strip()) from error
-        return environment
+        return self._starts[0].result()
 
     def call(self, function: Callable[..., T], *args: object) -> T:
-        """`function(backend, *args)` in a worker. A crash or a hang raises ProcessExpired."""
-        future = self._pool.schedule(worker.call, [self._target, self._files(), function, args])
-        return future.result()  # type: ignore[return-value]
+        """`function(backend, *args)` in a worker. A crash or a hang raises Died."""
+        supervisor, thread = self._workers[0]
+        with self._files() as files:
+            future = thread.submit(supervisor.call, files, worker.call, self._target, function, args)
+            return cast(T, future.result())
 
     def run(self, cases: Iterable[Case], timed: bool = False) -> Iterator[Result]:
         """One result for each case, as they finish. Timed engines have the GPU to themselves."""
-        waiting = deque(by_engine(cases))
-        running: dict[Future[None], _Task] = {}
-        while waiting or running:
-            while waiting and len(running) < (1 if timed else 4 * self._jobs):
-                group, files = waiting.popleft(), self._files()
-                future = self._pool.schedule(worker.run_engine, [self._target, files, group, timed])
-                running[future] = _Task(deque(group), files)
-            done, _ = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
-            for future in done or running:
-                yield from running[future].read()
-            for future in done:
-                task = running.pop(future)
-                yield from self._casualties(task, future.exception())
-                if task.pending:
-                    waiting.appendleft(list(task.pending))
-                task.files.journal.unlink()
-                task.files.log.unlink()
+        self.environment()
+        groups = by_engine(cases)
+        duties = schedule.duties(groups, 1 if timed else len(self._workers), self._target.backend)
+        finished: queue.SimpleQueue[Result | BaseException] = queue.SimpleQueue()
 
-    def _casualties(self, task: _Task, error: BaseException | None) -> Iterator[Result]:
-        if not task.pending or task.last_line == worker.RETIRED:
-            return
-        log = task.files.log_tail()
-        status, reason = _death(error, log) if isinstance(error, ProcessExpired) else ("error", repr(error))
-        # A build knows nothing of the inputs, so it would end the same way for each of the engine's cases.
-        in_build = task.last_line == worker.BUILDING
-        for _ in range(len(task.pending) if in_build else 1):
-            when = " while the engine was built" if in_build else ""
-            yield result_of(task.pending.popleft(), status, reason + when, log)
+        def serve(supervisor: Supervisor, start: Future[Environment], lanes: list[schedule.Lane]) -> None:
+            if start.exception():  # A further worker may find no room on a small GPU. The others go on.
+                return
+            try:
+                for group in schedule.taken_from(lanes):
+                    while group:
+                        group = self._run_engine(supervisor, group, timed, finished.put)
+            except BaseException as error:
+                finished.put(error)
 
-    def _files(self) -> worker.Files:
+        for (supervisor, thread), start, lanes in zip(self._workers, self._starts, duties, strict=False):
+            thread.submit(serve, supervisor, start, lanes)
+        try:
+            for _ in range(sum(map(len, groups))):
+                if isinstance(result := finished.get(), BaseException):
+                    raise result
+                yield result
+        finally:
+            for lane in itertools.chain(*duties):
+                lane.clear()
+
+    def _run_engine(
+        self, supervisor: Supervisor, cases: list[Case], timed: bool, emit: Callable[[Result], None]
+    ) -> list[Case]:
+        """Returns the cases that a death kept from running."""
+        with self._files() as files:
+            journal = _Journal(cases, files, emit)
+            try:
+                supervisor.call(
+                    files, worker.run_engine, self._target, files, cases, timed, poll=journal.read
+                )
+                journal.read()
+            except Exception as error:
+                if supervisor.is_stopped:
+                    raise
+                journal.blame(error)
+            return list(journal.pending)
+
+    @contextlib.contextmanager
+    def _files(self) -> Iterator[worker.Files]:
         stem = Path(self._folder.name, str(next(self._numbers)))
-        files = worker.Files(stem.with_suffix(".jsonl"), stem.with_suffix(".log"))
-        files.journal.touch()
-        files.log.touch()
-        return files
-
-
-def _death(error: ProcessExpired, log: str) -> tuple[Status, str]:
-    if error.exitcode == 1 and worker.TIMED_OUT in log:
-        return "timeout", "it ran past --case-timeout"
-    if error.exitcode >= 0:
-        return "crash", f"the process exited with status {error.exitcode}"
-    hint = ", which is how the system ends one that is out of memory" if error.exitcode == -signal.SIGKILL else ""
-    return "crash", f"the process died of signal {-error.exitcode} ({signal.strsignal(-error.exitcode)}){hint}"
+        paths = [stem.with_suffix(suffix) for suffix in (".job", ".jsonl", ".log")]
+        for path in paths:
+            path.touch()
+        yield worker.Files(*paths)
+        for path in paths:
+            path.unlink()

@@ -40,7 +40,9 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     shard = _shard(scope.shard) if scope.shard else None
     if shard:
         cases = [case for group in by_engine(cases)[shard[0] - 1 :: shard[1]] for case in group]
-    selection = Selection(len(cases), [shlex.join(each) for each in filters], shard, scope.latency, fingerprint)
+    selection = Selection(
+        len(cases), [shlex.join(each) for each in filters], shard, scope.latency, fingerprint
+    )
     return Plan(cases, selection, [case.id for case in whole])
 
 
@@ -48,7 +50,9 @@ def _only(cases: list[Case], name: str, wanted: Sequence[str] | None, values: li
     if not wanted:
         return cases
     if unknown := [each for each in wanted if each not in values]:
-        raise UsageError(f"--{name} {unknown[0]} matches no case: choose from {', '.join(sorted(set(values)))}")
+        raise UsageError(
+            f"--{name} {unknown[0]} matches no case: choose from {', '.join(sorted(set(values)))}"
+        )
     return [case for case, value in zip(cases, values, strict=True) if value in wanted]
 
 
@@ -76,7 +80,11 @@ def _shard(text: str) -> tuple[int, int]:
 
 def _fingerprint(target: Target, cases: list[Case]) -> str:
     """Changes with the cases, and with any code that has a part in their results."""
-    files = [file for name in ("conformance", "converters", "reference") for file in sorted((siblings.ROOT / name).rglob("*.py"))]
+    files = [
+        file
+        for name in ("conformance", "converters", "reference")
+        for file in sorted((siblings.ROOT / name).rglob("*.py"))
+    ]
     files += user_converters.source_files(target.converters) if target.converters else []
     files += [target.cases] if target.cases else []
     digest = hashlib.sha256("\n".join(case.id for case in cases).encode())

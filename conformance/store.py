@@ -8,13 +8,14 @@ from pathlib import Path
 
 import platformdirs
 
+FOLDER_VARIABLE = "TRTCONFORM_CACHE_DIR"
 MAX_BYTES = 2 << 30
 _SUFFIX = ".entry"
 _CHECKSUM_BYTES = 32
 
 
 def default_folder() -> Path:
-    return Path(os.environ.get("TRTCONFORM_CACHE_DIR") or platformdirs.user_cache_dir("trtconform"))
+    return Path(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_dir("trtconform"))
 
 
 class Store:

@@ -76,7 +76,10 @@ def _by_op(registered: list[tuple[str, Converter]], path: Path) -> dict[str, Con
     found: dict[str, Converter] = {}
     for op, function in registered:
         # One function may register twice, when a sibling imports its module under another name.
-        places = {f"{getattr(each, '__name__', '')} in {source_of(each)}" for each in (function, found.get(op, function))}
+        places = {
+            f"{getattr(each, '__name__', '')} in {source_of(each)}"
+            for each in (function, found.get(op, function))
+        }
         if len(places) > 1:
             raise UsageError(f"{op} has two converters: {' and '.join(sorted(places))}")
         found[op] = function

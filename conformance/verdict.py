@@ -71,7 +71,9 @@ def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
 
 
 def errored(case: Case, error: BaseException) -> Result:
-    return result_of(case, "error", f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+    return result_of(
+        case, "error", f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error))
+    )
 
 
 def _expected(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupported:
@@ -79,7 +81,11 @@ def _expected(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupport
         return case.outputs
     op = catalogue().get(case.engine.op)
     try:
-        outputs = op(inputs, case.engine.attrs) if op else Unsupported(f"there is no reference for {case.engine.op}")
+        outputs = (
+            op(inputs, case.engine.attrs)
+            if op
+            else Unsupported(f"there is no reference for {case.engine.op}")
+        )
     except InvalidInput as invalid:
         return invalid
     except Unsupported as declined:
@@ -100,13 +106,20 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     op = catalogue().get(case.engine.op)
     got = {slot: array for slot, array in outcome.got.items() if slot not in engine.not_judged}
     if op and not backend.has_int64:
-        got |= {slot: got[slot].astype(np.int64) for slot in op.index_outputs if slot in got and got[slot].dtype == np.int32}
+        got |= {
+            slot: got[slot].astype(np.int64)
+            for slot in op.index_outputs
+            if slot in got and got[slot].dtype == np.int32
+        }
     for slot, want in outcome.want.items():
         if slot in engine.not_judged:
             continue
         if slot not in got:
             return result_of(case, "fail", f"there is no output {slot}")
-        for aspect, have, need in (("dtype", got[slot].dtype, want.dtype), ("shape", list(got[slot].shape), list(want.shape))):
+        for aspect, have, need in (
+            ("dtype", got[slot].dtype, want.dtype),
+            ("shape", list(got[slot].shape), list(want.shape)),
+        ):
             if have != need:
                 return result_of(case, "fail", f"{slot} has {aspect} {have}, expected {need}")
     got = {slot: got[slot] for slot in outcome.want if slot in got}
@@ -116,8 +129,8 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
         comparison = compare(rule(Outcome(got, outcome.want, outcome.inputs, outcome.attrs)))
     if comparison.reason and op and case.engine.fp16_inside:
         inputs = _in_fp16(outcome.inputs)
-        want = op(inputs, outcome.attrs) if case.outputs is None else _in_fp16(case.outputs)
-        comparison = compare(rule(Outcome(_in_fp16(got), want, inputs, outcome.attrs)))
+        wanted = op(inputs, outcome.attrs) if case.outputs is None else _in_fp16(case.outputs)
+        comparison = compare(rule(Outcome(_in_fp16(got), wanted, inputs, outcome.attrs)))
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
     result.not_judged = list(engine.not_judged)
@@ -129,4 +142,7 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
 
 def _in_fp16(tensors: Tensors) -> Tensors:
     with np.errstate(over="ignore"):
-        return {slot: each.astype(np.float16) if each.dtype == np.float32 else each for slot, each in tensors.items()}
+        return {
+            slot: each.astype(np.float16) if each.dtype == np.float32 else each
+            for slot, each in tensors.items()
+        }

@@ -5,6 +5,7 @@ import faulthandler
 import functools
 import multiprocessing
 import os
+import pickle
 import resource
 import signal
 import sys
@@ -12,10 +13,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from conformance import backends, environment
+from conformance import backends, environment, store
 from conformance.backends.base import Backend, DeviceLost, Engine
 from conformance.cases import Case, EngineSpec
 from conformance.options import Target
@@ -35,6 +37,7 @@ TIMED_OUT = "Timeout ("
 class Files:
     """What a task leaves on disk as it goes, so that its process's death loses nothing."""
 
+    job: Path
     journal: Path
     log: Path
 
@@ -44,7 +47,10 @@ class Files:
             return log.read().decode(errors="replace")
 
 
-def prepare() -> None:
+def prepare(private_cache: Path | None) -> None:
+    """With a private cache, the workers of this run share compiled kernels with each other alone."""
+    if private_cache:
+        os.environ[store.FOLDER_VARIABLE] = str(private_cache)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops the workers.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.environ.setdefault("CUDA_MODULE_LOADING", "LAZY")
@@ -61,11 +67,17 @@ def _exit_with_parent() -> None:
 _backend = functools.cache(backends.create)
 
 
-def _start(target: Target, files: Files) -> Backend:
+def perform(files: Files) -> Any:
+    """Do a job, with all that the process prints going to its log."""
     with files.log.open("ab") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     faulthandler.enable(2)
+    function, args = pickle.loads(files.job.read_bytes())
+    return function(*args)
+
+
+def _start(target: Target) -> Backend:
     with _deadline(START_SECONDS):
         return _backend(target)
 
@@ -80,12 +92,12 @@ def _deadline(seconds: float) -> Iterator[None]:
         faulthandler.cancel_dump_traceback_later()
 
 
-def describe(target: Target, files: Files) -> Environment:
-    return environment.complete(_start(target, files).environment(), target)
+def describe(target: Target) -> Environment:
+    return environment.complete(_start(target).environment(), target)
 
 
-def call(target: Target, files: Files, function: Callable[..., object], args: Sequence[object]) -> object:
-    backend = _start(target, files)
+def call(target: Target, function: Callable[..., object], args: Sequence[object]) -> object:
+    backend = _start(target)
     with _deadline(target.case_timeout):
         return function(backend, *args)
 
@@ -109,31 +121,38 @@ class _Build:
             raise self._outcome.with_traceback(self._traceback)
         return self._outcome
 
+    @property
+    def has_failed(self) -> bool:
+        return isinstance(self._outcome, BaseException)
+
     def close(self) -> None:
         self._outcome = None
 
 
 def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool) -> None:
     """Run cases that share an engine, and append each result to the journal."""
-    backend = _start(target, files)
+    backend = _start(target)
     with files.journal.open("ab", buffering=0) as journal:
         engine = _Build(backend, cases[0].engine, journal.fileno())
+        is_poisoned = False
         for case in cases:
-            is_poisoned = False
             with _deadline(target.case_timeout):
                 try:
                     result = judge(case, backend, engine)
                     if timed and result.status == "pass":
-                        result.latency = engine().measure(catalogue()[case.engine.op].moves_data(case.engine.full_attrs))
+                        result.latency = engine().measure(
+                            catalogue()[case.engine.op].moves_data(case.engine.full_attrs)
+                        )
                 except (Exception, SystemExit) as error:
                     result = errored(case, error)
-                    is_poisoned = isinstance(error, DeviceLost | MemoryError)
+                    is_poisoned |= isinstance(error, DeviceLost | MemoryError)
                 if case is cases[-1] and not is_poisoned:
                     engine.close()  # Before the result is written, so that a crash here has a case to blame.
             sys.stdout.flush()
             if result.status not in ("pass", "unsupported"):
                 result.log = files.log_tail() + result.log[-MAX_LOG_BYTES:]
             journal.write(msgspec.json.encode(result) + b"\n")
-            if is_poisoned:
+            # A build that poisons its process would do so again for each of the engine's cases.
+            if is_poisoned and (case is cases[-1] or not engine.has_failed):
                 os.write(journal.fileno(), RETIRED + b"\n")
                 os._exit(1)

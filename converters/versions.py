@@ -24,6 +24,7 @@ class Features:
     dtypes: Mapping[str, Any]
     """TensorRT's DataType for each dtype that it can carry unchanged. Its int8 is a quantised float."""
     implicit_batch: bool
+    implicit_bool_shuffle: bool
     fp16_flag: bool
     strong_typing: bool
     cast_layer: bool
@@ -46,6 +47,7 @@ def detect(trt: Any) -> Features:
     return Features(
         dtypes=dtypes,
         implicit_batch=hasattr(trt.IExecutionContext, "execute_async"),
+        implicit_bool_shuffle=not cast_layer,  # 8.6 lost it.
         fp16_flag=hasattr(trt.BuilderFlag, "FP16"),
         strong_typing=hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"),
         cast_layer=cast_layer,
@@ -71,7 +73,8 @@ class Network:
         self.fp16_inside = fp16_inside
         self.strongly_typed = features.strong_typing and not fp16_inside
         self.needs_fp32 = False
-        """A converter sets this where fp16 inside an fp32 op would be wrong, not just less precise."""
+        """A converter sets this where fp16 kernels would be wrong, not just less precise."""
+        self._casts: dict[Tensor, str] = {}
         creation, flags = trt.NetworkDefinitionCreationFlag, 0
         if self.strongly_typed:
             flags |= 1 << int(creation.STRONGLY_TYPED)
@@ -85,34 +88,38 @@ class Network:
         return self.features.dtypes[dtype]
 
     def dtype(self, tensor: Tensor) -> str:
-        """Weak typing calls every computed float fp32. In an fp16 op, this calls it fp16."""
+        if tensor.dtype == self.data_type("float32") and tensor in self._untyped_fp16():
+            return "float16"
         names = (name for name, each in self.features.dtypes.items() if each == tensor.dtype)
-        name = next(names, tensor.dtype.name.lower())
-        is_untyped = name == "float32" and not self.strongly_typed and not tensor.is_network_input
-        return "float16" if is_untyped and self._has_fp16_input() else name
+        return next(names, tensor.dtype.name.lower())
 
-    def _has_fp16_input(self) -> bool:
-        inputs = (self.network.get_input(index) for index in range(self.network.num_inputs))
-        return any(each.dtype == self.data_type("float16") for each in inputs)
+    def _untyped_fp16(self) -> set[Tensor]:
+        """Weak typing calls every computed float fp32. These are the tensors that follow from fp16 ones."""
+        if self.strongly_typed:
+            return set()
+        inputs = map(self.network.get_input, range(self.network.num_inputs))
+        found = {each for each in inputs if each.dtype == self.data_type("float16")}
+        found |= {each for each, dtype in self._casts.items() if dtype == "float16"}
+        for layer in self._layers() if found else ():
+            if found.intersection(map(layer.get_input, range(layer.num_inputs))):
+                outputs = set(map(layer.get_output, range(layer.num_outputs))) - self._casts.keys()
+                found |= {each for each in outputs if each.dtype == self.data_type("float32")}
+        return found
+
+    def _layers(self) -> list[Any]:
+        return [self.network.get_layer(index) for index in range(self.network.num_layers)]
 
     def cast(self, tensor: Tensor, dtype: str) -> Tensor:
         target = self.data_type(dtype)
-        if tensor.dtype == target:
+        if self.dtype(tensor) == dtype:
             return tensor
         if self.features.cast_layer and not self.implicit_batch:
-            return self.network.add_cast(tensor, target).get_output(0)
-        layer = self.network.add_identity(tensor)
-        layer.set_output_type(0, target)
-        return layer.get_output(0)
-
-    def cap_nan(self, tensor: Tensor, ceiling: Tensor) -> Tensor:
-        """Replace NaN by `ceiling`, which no other value exceeds."""
-        operation = self.trt.ElementWiseOperation
-        if not self.features.strong_typing:
-            # Implicit batch has no Select. TensorRT 8's MIN gives the other operand of a NaN.
-            return self.network.add_elementwise(tensor, ceiling, operation.MIN).get_output(0)
-        is_number = self.network.add_elementwise(tensor, tensor, operation.EQUAL).get_output(0)
-        return self.network.add_select(is_number, tensor, ceiling).get_output(0)
+            layer = self.network.add_cast(tensor, target)
+        else:
+            layer = self.network.add_identity(tensor)
+            layer.set_output_type(0, target)
+        self._casts[output := layer.get_output(0)] = dtype
+        return output
 
     def mark_output(self, name: str, tensor: Tensor) -> None:
         dtype = self.features.dtypes.get(self.dtype(tensor), tensor.dtype)
@@ -123,15 +130,14 @@ class Network:
 
     def set_precision(self, config: Any) -> None:
         """Weak typing runs fp16 kernels only where a flag permits them."""
-        if self.strongly_typed:
+        if self.strongly_typed or not (self.fp16_inside or self._untyped_fp16()):
             return
-        flag, single = self.trt.BuilderFlag, self.data_type("float32")
-        if self.fp16_inside or self._has_fp16_input():
-            config.set_flag(flag.FP16)
-        if self.fp16_inside and self.needs_fp32:
-            config.set_flag(flag.OBEY_PRECISION_CONSTRAINTS)
-            for index in range(self.network.num_layers):
-                layer = self.network.get_layer(index)
-                if layer.num_outputs and layer.get_output(0).dtype == single:
+        config.set_flag(self.trt.BuilderFlag.FP16)
+        if self.needs_fp32:
+            config.set_flag(self.trt.BuilderFlag.OBEY_PRECISION_CONSTRAINTS)
+            single = self.data_type("float32")
+            for layer in self._layers():
+                output = layer.get_output(0) if layer.num_outputs else None
+                if output is not None and output.dtype == single and self._casts.get(output) != "float16":
                     layer.precision = single
                     layer.set_output_type(0, single)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from reference.dtypes import Array, Tensors
 
 
@@ -54,5 +56,16 @@ def exact(outcome: Outcome) -> Iterator[Close]:
 def arithmetic(outcome: Outcome, ulps: int) -> Iterator[Close]:
     """Arithmetic may lose the sign of zero, and may flush the subnormals of fp32 and bf16."""
     for output, got in outcome.got.items():
-        may_flush = got.dtype.name in ("float32", "bfloat16")
-        yield Close(output, got, outcome.want[output], ulps, zeros_tie=True, may_flush=may_flush)
+        yield Close(output, got, outcome.want[output], ulps, zeros_tie=True, may_flush=_may_flush(got))
+
+
+def as_compared(values: Array) -> Array:
+    """A comparison is arithmetic too: it may take the subnormals of fp32 and bf16 for zero."""
+    if not _may_flush(values):
+        return values
+    with np.errstate(invalid="ignore"):
+        return np.where(abs(values) < np.finfo(np.float32).tiny, values.dtype.type(0), values)
+
+
+def _may_flush(values: Array) -> bool:
+    return values.dtype.name in ("float32", "bfloat16")

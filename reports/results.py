@@ -43,6 +43,7 @@ class Latency(msgspec.Struct, omit_defaults=True):
     """For data movement: bytes read and written, over the median."""
     copy_bytes_per_second: float | None = None
     """The same figure for a plain device copy that moves as many bytes."""
+    samples_us: list[float] = []
 
 
 class Result(msgspec.Struct, omit_defaults=True):

@@ -112,10 +112,10 @@ _AXIS = 'attrs.get("axis", -1)'
 _CHOICE = "(bare_top_k if is_integer else repaired_top_k)(ctx, rows, k, largest)"
 _FIRST_MATCH = """
     same = ctx.elementwise(
-        "EQUAL", ctx.reshape(rows, [row_count, 1, length]), ctx.reshape(values, [row_count, k, 1])
+        "EQUAL", ctx.reshape(rows, [rows.shape[0], 1, length]), ctx.reshape(values, [rows.shape[0], k, 1])
     )
     first = ctx.network.add_topk(ctx.cast(same, "float32"), ctx.trt.TopKOperation.MAX, 1, 1 << 2)
-    indices = ctx.reshape(first.get_output(1), [row_count, k])"""
+    indices = ctx.reshape(first.get_output(1), [rows.shape[0], k])"""
 
 
 def _ranked_by(keys):
@@ -158,9 +158,9 @@ TOP_K = [
     Mutant(
         "top_k-never_sorted",
         {
-            "shaped = ctx.reshape(tensor,": "backward = ctx.slice(tensor, [0, k - 1], [row_count, k])\n"
-            "        backward.stride = (1, -1)\n"
-            "        shaped = ctx.reshape(backward.get_output(0),"
+            "tensor = ctx.reshape(tensor,": "backward = ctx.slice(tensor, [0, k - 1], list(tensor.shape))\n"
+            "            backward.stride = (1, -1)\n"
+            "            tensor = ctx.reshape(backward.get_output(0),"
         },
         "-largest- fp32 static model distinct",
         VALUES,
@@ -265,6 +265,15 @@ TOP_K = [
         VALUES + " -?nan",
     ),
     Mutant(
+        "top_k-nan_ties_with_the_largest_float",
+        {
+            "_nan_as_infinity(ctx, keys, classes), k": 'ctx.elementwise("MIN", keys, '
+            "ctx.scalar_like(3.4028235e38, keys)), k"
+        },
+        "top_k-k- fp32 static extremes",
+        VALUES,
+    ),
+    Mutant(
         "top_k-indices_valid_but_repeated",
         {_CHOICE: _CHOICE + _FIRST_MATCH},
         "top_k-k- fp32 static ties",
@@ -340,6 +349,7 @@ PAD3D = [
         "invalid reflect_h",
         ACCEPTED,
     ),
+    Mutant("pad3d-fill_not_a_float32", {"np.float32(value)": "value"}, "fill_large int32 static", VALUES),
     Mutant("pad3d-value_unread", {_FILL: "ctx.constant(0, dtype)"}, "constant_ncdhw- odd ties", VALUES),
     Mutant("pad3d-integer_fill_rounded", {"int(single)": "round(single)"}, "constant_n -int32- ties", VALUES),
     Mutant(

@@ -39,7 +39,9 @@ class NetworkBackend(Backend):
         self.settings = {
             "tactic_sources": target.tactic_sources or "default",
             "tf32": "on" if target.tf32 else "off",
-            "optimization_level": str("default" if target.optimization_level is None else target.optimization_level),
+            "optimization_level": str(
+                "default" if target.optimization_level is None else target.optimization_level
+            ),
         }
         self._config()  # So that a bad setting stops the run, not each case.
 
@@ -89,7 +91,9 @@ class NetworkBackend(Backend):
             raise ConverterError(f"{whose} returned {list(returned)}, not {list(slots)}")
         for slot in slots:
             if not isinstance(returned[slot], self.trt.ITensor):
-                raise ConverterError(f"{whose} gave {type(returned[slot]).__name__} for {slot}, not an ITensor")
+                raise ConverterError(
+                    f"{whose} gave {type(returned[slot]).__name__} for {slot}, not an ITensor"
+                )
         return {slot: returned[slot] for slot in slots}
 
     def _config(self, builder: Any = None) -> Any:
@@ -101,7 +105,9 @@ class NetworkBackend(Backend):
             known = trt.TacticSource.__members__
             names = {name.strip() for name in target.tactic_sources.upper().split(",")} - {"NONE"}
             if unknown := sorted(names - set(known)):
-                raise UsageError(f"unknown tactic source {unknown[0]!r}: choose from none, {', '.join(known)}")
+                raise UsageError(
+                    f"unknown tactic source {unknown[0]!r}: choose from none, {', '.join(known)}"
+                )
             config.set_tactic_sources(sum(1 << int(known[name]) for name in names))
         if target.optimization_level is not None:
             if not self.features.optimization_level:
@@ -140,8 +146,10 @@ class NetworkBackend(Backend):
 
 def _logger(trt: Any, errors: list[str]) -> Any:
     class Logger(trt.ILogger):  # type: ignore[misc]
+        is_muted = False
+
         def log(self, severity: Any, message: str) -> None:
-            if int(severity) <= int(trt.ILogger.ERROR):
+            if int(severity) <= int(trt.ILogger.ERROR) and not self.is_muted:
                 errors.append(message.strip())
                 print("TensorRT:", message, flush=True)
 
@@ -156,4 +164,6 @@ def _refuse_misspelt(users: Mapping[str, Converter], any_op: bool) -> None:
         near = difflib.get_close_matches(op.lower(), catalogue(), 1, cutoff=0.8)
         if (near and near[0] not in users) or not (any_op or users.keys() & catalogue().keys()):
             hint = f"did you mean {near[0]!r}?" if near else "give its cases and outputs with --cases"
-            raise UsageError(f"{user_converters.source_of(function)}: there is no reference for {op!r}: {hint}")
+            raise UsageError(
+                f"{user_converters.source_of(function)}: there is no reference for {op!r}: {hint}"
+            )

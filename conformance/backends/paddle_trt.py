@@ -1,8 +1,8 @@
 """The C++ converters inside an installed paddlepaddle-gpu, through Paddle Inference."""
 
 import tempfile
-from pathlib import Path
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 def _past_stale_error(action: Callable[[], T]) -> T:
-    """A kernel that cannot launch leaves its error for Paddle's next allocation, which raises and clears it."""
+    """A kernel that cannot launch leaves an error, which Paddle's next allocation raises and clears."""
     try:
         return action()
     except Refused as refusal:
@@ -120,14 +120,18 @@ class PaddleTRTBackend(Backend):
         not_judged: tuple[str, ...] = ()
         if not self._kernels_work:
             has_plugin = not plans or any(b"_plugin" in plan for plan in plans)
-            needs_kernels = has_plugin or dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
+            needs_kernels = (
+                has_plugin or dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
+            )
             not_judged = op.outputs if needs_kernels else op.index_outputs
         return PaddleTRTEngine(predictor, op.outputs, not_judged)
 
     def _model(self, spec: EngineSpec) -> bytes:
         dims = {slot: each.dims for slot, each in spec.inputs.items()}
         if spec.shape_mode == "implicit":
-            dims = {slot: shape if spec.inputs[slot].values else (-1, *shape[1:]) for slot, shape in dims.items()}
+            dims = {
+                slot: shape if spec.inputs[slot].values else (-1, *shape[1:]) for slot, shape in dims.items()
+            }
         program = one_op_program(self._paddle, spec, dims)
         self._paddle.static.io.prepend_feed_ops(program, list(spec.inputs))
         self._paddle.static.io.append_fetch_ops(program, list(op_of(spec).outputs))

@@ -67,8 +67,8 @@ class Tape:
             return repr(value)
         if isinstance(value, list | tuple | range | trt.Dims | trt.Permutation):
             return f"[{', '.join(map(self.source, value))}]"
-        if isinstance(value, type) and getattr(trt, value.__name__, None) is value:
-            return f"trt.{value.__name__}"
+        if isinstance(value, type) and getattr(trt, name := value.__name__, None) is value:
+            return f"trt.{name}"
         if isinstance(value, trt.Weights) and not value.size:
             return f"trt.Weights({self.source(value.dtype)})"
         if isinstance(value, np.ndarray) or (isinstance(value, trt.Weights) and _is_readable(value)):
@@ -108,7 +108,10 @@ class _Proxy:
             return tape.evaluated(f"{self._name}.{attribute}", value, is_call=False)
 
         def call(*args: Any, **keywords: Any) -> Any:
-            words = [*map(tape.source, args), *(f"{name}={tape.source(each)}" for name, each in keywords.items())]
+            words = [
+                *map(tape.source, args),
+                *(f"{name}={tape.source(each)}" for name, each in keywords.items()),
+            ]
             tape.attempting(expression := f"{self._name}.{attribute}({', '.join(words)})")
             returned = value(*unwrapped(args), **{name: unwrapped(each) for name, each in keywords.items()})
             return tape.evaluated(expression, returned, is_call=True)

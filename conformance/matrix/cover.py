@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -47,7 +47,7 @@ class Mode:
     """Give each kind of data one point of the profile, not all four."""
 
 
-def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode]) -> Iterator[Case]:
+def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode], compiles: bool = False) -> Iterator[Case]:
     """Every mode with every dtype and shape mode, and every setup with each of the three."""
     chosen: dict[tuple[str, str, ShapeMode, str], tuple[Mode, Setup]] = {}
 
@@ -83,7 +83,9 @@ def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode]) -> Iterator[Cas
                 if not is_covered(setup, 2, shape_mode):
                     choose(mode, dtypes[0], shape_mode, setup)
     for (_, dtype, shape_mode, _), (mode, setup) in sorted(chosen.items()):
-        yield from _cases(op, mode, dtype, shape_mode, setup)
+        yield from _cases(
+            replace(_engine(op, mode.attrs, dtype, shape_mode, setup), compiles=compiles), mode, setup
+        )
 
 
 def single(
@@ -98,16 +100,17 @@ def single(
 ) -> Case:
     """One case on an engine of its own, for what is rejected or declined whatever the data."""
     spec = _engine(op, {}, dtype, shape_mode, setup)
-    return _case(spec, mode, setup, point, next(iter(kinds(_stored(dtype)))), invalid=invalid)
+    return _case(spec, mode, setup, point, next(iter(kinds(spec.dtype))), invalid=invalid)
 
 
-def invalid(op: str, setup: Setup, dtype: str = "float32", shape_mode: ShapeMode = "static", point: str = "opt") -> Case:
+def invalid(
+    op: str, setup: Setup, dtype: str = "float32", shape_mode: ShapeMode = "static", point: str = "opt"
+) -> Case:
     return single(op, "invalid", setup, dtype, shape_mode, point=point, invalid=True)
 
 
-def _cases(op: str, mode: Mode, dtype: str, shape_mode: ShapeMode, setup: Setup) -> Iterator[Case]:
-    spec = _engine(op, mode.attrs, dtype, shape_mode, setup)
-    data = list(kinds(_stored(dtype)))
+def _cases(spec: EngineSpec, mode: Mode, setup: Setup) -> Iterator[Case]:
+    data, shape_mode = list(kinds(spec.dtype)), spec.shape_mode
     points = _POINTS if _varies(spec) else _POINTS[:1]
     if shape_mode == "implicit" and any(each.values for each in spec.inputs.values()):
         pairs = [(points[0], data[0])]  # No engine can be built, so more data would show nothing.
@@ -124,10 +127,6 @@ def _cases(op: str, mode: Mode, dtype: str, shape_mode: ShapeMode, setup: Setup)
             empty_points.add(point)
 
 
-def _stored(dtype: str) -> str:
-    return "float32" if dtype == MIXED else dtype
-
-
 def _varies(spec: EngineSpec) -> bool:
     return any(len(set(each.values or each.shapes)) > 1 for each in spec.inputs.values())
 
@@ -135,7 +134,9 @@ def _varies(spec: EngineSpec) -> bool:
 def _range(spans: Sequence[Span], free: int) -> Range:
     """The first `free` spans keep their width, and the rest stay at opt."""
     triples = [(span,) * 3 if isinstance(span, int) else span for span in spans]
-    return Range(*(tuple(each[point if i < free else 1] for i, each in enumerate(triples)) for point in range(3)))
+    return Range(
+        *(tuple(each[point if i < free else 1] for i, each in enumerate(triples)) for point in range(3))
+    )
 
 
 def _engine(op: str, attrs: Mapping[str, Any], dtype: str, shape_mode: ShapeMode, setup: Setup) -> EngineSpec:
@@ -148,7 +149,7 @@ def _engine(op: str, attrs: Mapping[str, Any], dtype: str, shape_mode: ShapeMode
             shapes = _range(each, {"static": 0, "implicit": 1, "dynamic": len(each)}[shape_mode])
             is_free = [shape_mode == "dynamic" and not isinstance(span, int) for span in each]
             dims = tuple(-1 if free else size for free, size in zip(is_free, shapes.opt, strict=True))
-            inputs[slot] = InputSpec(_stored(dtype), dims, shapes)
+            inputs[slot] = InputSpec("float32" if dtype == MIXED else dtype, dims, shapes)
     return EngineSpec(op, {**attrs, **setup.attrs}, inputs, shape_mode, fp16_inside=dtype == MIXED)
 
 
@@ -160,7 +161,13 @@ def _at(span: Range, point: str, crossed: str) -> Shape:
 
 
 def _case(
-    spec: EngineSpec, mode: str, setup: Setup, point: str, data: str, invalid: bool = False, timed: bool = False
+    spec: EngineSpec,
+    mode: str,
+    setup: Setup,
+    point: str,
+    data: str,
+    invalid: bool = False,
+    timed: bool = False,
 ) -> Case:
     shape = f"{setup.label}.{point}" if _varies(spec) else setup.label
     return Case(

@@ -40,7 +40,9 @@ def cases() -> Iterator[Case]:
     yield single("dropout", "downgrade_default", Setup("odd", x, {"is_test": True}), "float64")
     yield invalid("dropout", Setup("p_negative", x, {"is_test": True, "dropout_prob": -0.1}))
     yield invalid("dropout", Setup("p_above_1", x, {"is_test": True, "dropout_prob": 1.5}))
-    yield invalid("dropout", Setup("implementation", x, {"is_test": True, "dropout_implementation": "upscale"}))
+    yield invalid(
+        "dropout", Setup("implementation", x, {"is_test": True, "dropout_implementation": "upscale"})
+    )
     yield invalid("dropout", Setup("integers", x, {"is_test": True}), "int32")
 
 

@@ -16,12 +16,16 @@ def _setups(mode: str, layout: str, as_tensor: bool) -> Iterator[Setup]:
         shape = ncdhw if layout == "NCDHW" else [ncdhw[0], *ncdhw[2:], ncdhw[1]]
         shape_modes = SHAPE_MODES[:2] if label == "empty" else SHAPE_MODES
         if as_tensor:  # The attribute stays, with other numbers, since the tensor must override it.
-            return Setup(label, {"X": shape, "Paddings": Values(pads)}, {"paddings": [0] * 6, **attrs}, shape_modes)
+            return Setup(
+                label, {"X": shape, "Paddings": Values(pads)}, {"paddings": [0] * 6, **attrs}, shape_modes
+            )
         at_opt = [pad if isinstance(pad, int) else pad[1] for pad in pads]
         return Setup(label, {"X": shape}, {"paddings": at_opt, **attrs}, shape_modes)
 
     yield setup("odd", ODD, [(0, 1, 4), (2, 4, 4), (1, 3, 3), (0, 0, 2), (0, 2, 2), (0, 1, 1)], value=-2.75)
-    yield setup("crop", ODD, [(-2, -1, 2), (1, 2, 4), (0, 3, 3), (-3, -2, 0), (-1, -1, 1), (-1, 0, 0)], value=1.9)
+    yield setup(
+        "crop", ODD, [(-2, -1, 2), (1, 2, 4), (0, 3, 3), (-3, -2, 0), (-1, -1, 1), (-1, 0, 0)], value=1.9
+    )
     # Reflect pads must stay below the axis size. The other modes go round the axis more than once.
     wide: list[Span] = [2, (0, 1, 2), 0, 0, 0, 0] if mode == "reflect" else [8, (0, 4, 7), 2, 0, (0, 1, 3), 3]
     yield setup("ones", [(1, 1, 3), 1, 1, (1, 1, 3), (3, 3, 6)], wide)
@@ -49,7 +53,7 @@ def cases() -> Iterator[Case]:
     floats, integers = ["float32", "float16", MIXED, "bfloat16"], ["int32", "int64"]
     yield from cover("pad3d", [*floats[:3], *integers, floats[3]], list(_modes()))
     yield from cover("pad3d", floats, _fills("fill_nan", math.nan) + _fills("fill_neginf", -math.inf))
-    yield from cover("pad3d", integers, _fills("fill_large", 2**24 + 2))
+    yield from cover("pad3d", integers, _fills("fill_large", 2**24 + 3))
     yield from cover("pad3d", ["int64"], _fills("fill_above_int32", 2**40))
 
     x, pads = {"X": ODD}, [1, 0, 0, 1, 0, 0]
@@ -62,15 +66,25 @@ def cases() -> Iterator[Case]:
     yield invalid("pad3d", Setup("mode", x, {"paddings": pads, "mode": "edge"}))
     yield invalid("pad3d", Setup("layout", x, {"paddings": pads, "data_format": "NCHW"}))
     yield invalid("pad3d", Setup("overcrop", x, {"paddings": [-5, -4, 0, 0, 0, 0]}))
+    for mode in MODES[1:]:
+        yield invalid(
+            "pad3d", Setup(f"{mode}_of_nothing", {"X": [1, 2, 2, 2, 0]}, {"paddings": pads, "mode": mode})
+        )
     yield invalid("pad3d", Setup("booleans", x, {"paddings": pads}), "bool")
     for label, wide in (("w", [7, 0, 0, 0, 0, 0]), ("h", [0, 0, 0, 5, 0, 0]), ("d", [0, 0, 0, 0, 0, 3])):
         yield invalid("pad3d", Setup(f"reflect_{label}", x, {"paddings": wide, "mode": "reflect"}))
     # These are valid at opt, so an engine builds, and only a check at run time can reject them.
     narrow = Setup("reflect_shrunk", x, {"paddings": [5, 0, 0, 0, 0, 0], "mode": "reflect"})
     yield invalid("pad3d", narrow, shape_mode="dynamic", point="min")
-    growing = {**x, "Paddings": Values([0, (0, 1, 7), 0, 0, 0, 0])}
+    growing: dict[str, Sequence[Span] | Values] = {**x, "Paddings": Values([0, (0, 1, 7), 0, 0, 0, 0])}
     yield invalid("pad3d", Setup("reflect_tensor", growing, {"mode": "reflect"}), point="max")
-    yield invalid("pad3d", Setup("reflect_tensor", growing, {"mode": "reflect"}), "float32", "dynamic", "crossed")
+    yield invalid(
+        "pad3d", Setup("reflect_tensor", growing, {"mode": "reflect"}), "float32", "dynamic", "crossed"
+    )
+
+
+def _spatial(shape: Sequence[int], layout: str) -> Sequence[int]:
+    return shape[layout.index("D") :][:3]
 
 
 def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
@@ -78,6 +92,16 @@ def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
         return "an unknown mode segfaults"
     if attrs["data_format"] not in LAYOUTS:
         return "an unknown layout acts as NDHWC"
+    if (
+        not inputs["X"].size
+        and attrs["mode"] != "constant"
+        and 0 in _spatial(inputs["X"].shape, attrs["data_format"])
+    ):
+        return "an empty input is filled with `value` in every mode"
+    if inputs["X"].dtype.kind == "i" and not abs(attrs["value"]) < 2.0 ** (8 * inputs["X"].itemsize - 1) * (
+        1 - 2**-25
+    ):
+        return "a fill that does not fit the integer dtype is cast unchecked"
     if inputs["X"].dtype.name == "bfloat16":
         return "bf16 goes to oneDNN's kernel, which ignores the mode and the layout, and flushes subnormals"
     return None

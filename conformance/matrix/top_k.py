@@ -11,7 +11,9 @@ ODD: list[Span] = [(1, 3, 6), (5, 5, 8), (9, 13, 37)]
 LOGITS: list[Span] = [(1, 32, 40), 1000]
 
 
-def _setup(label: str, shape: Sequence[Span], shape_modes: Sequence[ShapeMode] = SHAPE_MODES, **attrs: int) -> Setup:
+def _setup(
+    label: str, shape: Sequence[Span], shape_modes: Sequence[ShapeMode] = SHAPE_MODES, **attrs: int
+) -> Setup:
     return Setup(label, {"X": shape}, attrs, shape_modes)
 
 
@@ -37,9 +39,13 @@ K_TENSOR = (
 
 
 def _either_op(op: str) -> Iterator[Case]:
-    yield from cover(op, DTYPES[:1], [Mode("k_max", {"k": 3840}, [_setup("long", [2, 4099], ["static"])])])
+    yield from cover(
+        op, DTYPES[:1], [Mode("k_max", {"k": 3840}, [_setup("long", [2, 4099], ["static"])])], compiles=True
+    )
     yield single(op, "k_above_max", _setup("long", [2, 4099], k=3841))
-    yield single(op, "k_above_max", Setup("tensor", {"X": [2, 4099], "K": Values([(1, 4, 3841)])}), point="max")
+    yield single(
+        op, "k_above_max", Setup("tensor", {"X": [2, 4099], "K": Values([(1, 4, 3841)])}), point="max"
+    )
     yield single(op, "default", _setup("odd", ODD), "float64")
     yield single(op, "default", _setup("batch_axis", [(3, 5, 8)], k=2), shape_mode="implicit")
     for shape_mode in SHAPE_MODES:
@@ -48,7 +54,13 @@ def _either_op(op: str) -> Iterator[Case]:
     yield invalid(op, _setup("k_negative", ODD, k=-2))
     yield invalid(op, _setup("booleans", ODD), "bool")
     yield invalid(op, Setup("k_tensor_above_size", {"X": ODD, "K": Values([(1, 4, 14)])}), point="max")
-    yield invalid(op, Setup("k_tensor_above_size", {"X": ODD, "K": Values([(1, 4, 14)])}), "float32", "dynamic", "crossed")
+    yield invalid(
+        op,
+        Setup("k_tensor_above_size", {"X": ODD, "K": Values([(1, 4, 14)])}),
+        "float32",
+        "dynamic",
+        "crossed",
+    )
     yield invalid(op, Setup("k_tensor_zero", {"X": ODD, "K": Values([(0, 4, 9)])}), point="min")
     yield invalid(op, Setup("k_tensor_of_two", {"X": ODD, "K": Values([2, 3])}))
 
@@ -56,7 +68,7 @@ def _either_op(op: str) -> Iterator[Case]:
 def cases() -> Iterator[Case]:
     default = Mode("default", {}, [_setup("odd", ODD), _setup(MODEL, LOGITS)])
     k_tensor = Mode("k_tensor", {}, K_TENSOR, brief=True)
-    yield from cover("top_k", DTYPES, [default, Mode("k", {}, LAST_AXIS), k_tensor])
+    yield from cover("top_k", DTYPES, [default, Mode("k", {}, LAST_AXIS), k_tensor], compiles=True)
     yield from _either_op("top_k")
 
     setups = (*OTHER_AXES, *LAST_AXIS)
@@ -68,9 +80,11 @@ def cases() -> Iterator[Case]:
         Mode("smallest_unsorted", {"largest": False, "sorted": False}, setups),
         Mode("k_tensor", {"largest": False}, K_TENSOR, brief=True),
     ]
-    yield from cover("top_k_v2", DTYPES, modes)
+    yield from cover("top_k_v2", DTYPES, modes, compiles=True)
     yield from _either_op("top_k_v2")
-    yield single("top_k_v2", "largest", _setup("batch_axis", [(3, 5, 8), 4], k=2, axis=0), shape_mode="implicit")
+    yield single(
+        "top_k_v2", "largest", _setup("batch_axis", [(3, 5, 8), 4], k=2, axis=0), shape_mode="implicit"
+    )
     yield invalid("top_k_v2", _setup("axis_above", ODD, axis=3))
     yield invalid("top_k_v2", _setup("axis_below", ODD, axis=-4))
 
@@ -78,6 +92,8 @@ def cases() -> Iterator[Case]:
 def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     if "K" in inputs and inputs["K"].ravel().tolist() == [0]:
         return "K = 0 passes as a tensor"
+    if "K" in inputs and not inputs["X"].size:
+        return "with a K tensor, an empty input gives an output of size -1"
     x = inputs["X"]
     if not x.ndim and (inputs["K"].ravel().tolist() if "K" in inputs else [attrs["k"]]) != [1]:
         return "k is unchecked for a 0-D input"

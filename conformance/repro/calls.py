@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pebble import ProcessExpired
-
 from conformance.backends.base import Backend
 from conformance.backends.network import NetworkBackend
 from conformance.backends.tape import Tape
 from conformance.cases import EngineSpec
 from conformance.runner import Runner
+from conformance.supervisor import Died
 from reference.dtypes import Array
 
 
@@ -62,7 +61,7 @@ def record(runner: Runner, spec: EngineSpec) -> Calls:
         path = Path(folder, "calls")
         try:
             runner.call(_record, spec, path)
-        except ProcessExpired:
+        except Died:
             if not path.exists():
                 raise
         calls: Calls = pickle.loads(path.read_bytes())

@@ -1,6 +1,5 @@
-import functools
+import math
 
-import ml_dtypes
 import numpy as np
 
 from converters.context import Context, Size
@@ -25,15 +24,19 @@ def top_k(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         raise Unsupported("this TensorRT has no integer TopK, and a float would round above 2^24")
 
     # Rank 2 suits TopK on any axis, and lets every shape share the compiled kernels of the repair.
+    # Dynamic axes stay apart: TensorRT 8.5 loses rows where it merges two of them.
+    flattens = len(x.shape) < 2 or -1 not in tuple(x.shape)
     axis_last = [each for each in range(len(x.shape)) if each != axis] + [axis]
-    row_count = functools.reduce(functools.partial(ctx.compute, "PROD"), others, 1)
-    rows = ctx.reshape(ctx.transpose(x, axis_last), [row_count, length])
+    rows = ctx.transpose(x, axis_last)
+    if flattens:
+        rows = ctx.reshape(rows, [math.prod(others), length])
     largest = attrs.get("largest", True)
     values, indices = (bare_top_k if is_integer else repaired_top_k)(ctx, rows, k, largest)
 
     def restore(tensor: Tensor) -> Tensor:
-        shaped = ctx.reshape(tensor, [*others, k] if len(x.shape) else [])
-        return ctx.transpose(shaped, np.argsort(axis_last).tolist())
+        if flattens:
+            tensor = ctx.reshape(tensor, [*others, k] if len(x.shape) else [])
+        return ctx.transpose(tensor, np.argsort(axis_last).tolist())
 
     return {"Out": restore(values), "Indices": ctx.cast(restore(indices), ctx.features.index_dtype)}
 
@@ -55,7 +58,7 @@ def _checked_k(ctx: Context, inputs: Inputs, attrs: Attrs, length: Size) -> Size
 
 def bare_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[Tensor, Tensor]:
     operation = ctx.trt.TopKOperation.MAX if largest else ctx.trt.TopKOperation.MIN
-    layer = ctx.network.add_topk(rows, operation, k if isinstance(k, int) else 1, 1 << 1)
+    layer = ctx.network.add_topk(rows, operation, k if isinstance(k, int) else 1, 1 << (len(rows.shape) - 1))
     if not isinstance(k, int):
         layer.set_input(1, ctx.reshape(k, []))
     return layer.get_output(0), layer.get_output(1)
@@ -65,31 +68,50 @@ def repaired_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[
     """TopK drops NaN and gives index -1 for the losing infinity, so a second TopK places those.
 
     No float is left over to stand for NaN or an infinity. The first TopK, with NaN as +inf, puts every
-    finite value in its right place. The second ranks by class alone: -1 for -inf, 0 for finite, 1 for +inf
-    and 2 for NaN. It puts every other value in its right place, and tells which places those are.
+    finite value in its right place. The second ranks by class alone. It puts every other value in its
+    right place, and tells which places those are.
     """
     ctx.needs_fp32 = True  # In fp16, a large fp32 value is finite to one TopK and infinite to the other.
-    limit = float(ml_dtypes.finfo(ctx.dtype(rows)).max)
-    capped = ctx.elementwise("MIN", rows, ctx.scalar_like(limit, rows))
-    excess = ctx.elementwise("SUB", rows, ctx.elementwise("MAX", capped, ctx.scalar_like(-limit, rows)))
-    sign = ctx.network.add_activation(excess, ctx.trt.ActivationType.TANH).get_output(0)
-    _, by_value = bare_top_k(ctx, ctx.cap_nan(rows, ctx.scalar_like(np.inf, rows)), k, largest)
-    classes, by_class = bare_top_k(ctx, ctx.cap_nan(sign, ctx.scalar_like(2, rows)), k, largest)
+    keys = ctx.cast(rows, "float32")  # Exact, and every dtype then shares one set of compiled kernels.
+    classes = _classes(ctx, keys)
+    _, by_value = bare_top_k(ctx, _nan_as_infinity(ctx, keys, classes), k, largest)
+    ranked_classes, by_class = bare_top_k(ctx, classes, k, largest)
 
     # Implicit batch has no Select, so integer arithmetic chooses.
-    classes = ctx.cast(classes, "int32")
-    is_special = ctx.elementwise(
-        "MIN", ctx.elementwise("PROD", classes, classes), ctx.scalar_like(1, classes)
-    )
+    ranked_classes = ctx.cast(ranked_classes, "int32")
+    squares = ctx.elementwise("PROD", ranked_classes, ranked_classes)
+    is_special = ctx.elementwise("MIN", squares, ctx.scalar_like(1, squares))
     correction = ctx.elementwise("PROD", is_special, ctx.elementwise("SUB", by_class, by_value))
     indices = ctx.elementwise("SUM", by_value, correction)
     return _take_from_rows(ctx, rows, indices), indices
 
 
+def _classes(ctx: Context, x: Tensor) -> Tensor:
+    """-1 for -inf, 0 for a finite value, 1 for +inf and 2 for NaN."""
+    # TensorRT 8 garbles constants near the largest float, so the finite values shrink to within 256.
+    shrunk = ctx.elementwise("PROD", x, ctx.scalar_like(2.0**-120, x))
+    capped = ctx.elementwise("MIN", shrunk, ctx.scalar_like(512, x))
+    excess = ctx.elementwise("SUB", shrunk, ctx.elementwise("MAX", capped, ctx.scalar_like(-512, x)))
+    sign = ctx.network.add_activation(excess, ctx.trt.ActivationType.TANH).get_output(0)
+    two = ctx.scalar_like(2, x)
+    if ctx.implicit_batch:  # MIN gives its second operand unless the first is less.
+        return ctx.elementwise("MIN", sign, two)
+    return ctx.network.add_select(ctx.elementwise("LESS", sign, two), sign, two).get_output(0)
+
+
+def _nan_as_infinity(ctx: Context, x: Tensor, classes: Tensor) -> Tensor:
+    if ctx.implicit_batch:
+        return ctx.elementwise("MIN", x, ctx.scalar_like(np.inf, x))
+    # With explicit batch, TensorRT 8 makes an infinite constant finite. A division by zero stays infinite.
+    gap = ctx.elementwise("SUB", ctx.scalar_like(2, x), classes)
+    is_nan = ctx.elementwise("LESS", gap, ctx.scalar_like(0.5, x))
+    return ctx.network.add_select(is_nan, ctx.elementwise("DIV", ctx.scalar_like(1, x), gap), x).get_output(0)
+
+
 def _take_from_rows(ctx: Context, rows: Tensor, indices: Tensor) -> Tensor:
     if not ctx.implicit_batch:
         layer = ctx.network.add_gather_v2(rows, indices, ctx.trt.GatherMode.ELEMENT)
-        layer.axis = 1
+        layer.axis = len(rows.shape) - 1
         return layer.get_output(0)
     # Implicit batch has only the plain Gather, but its sizes are all known.
     count, length = rows.shape

@@ -20,7 +20,9 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
     return arithmetic(outcome, ulps=1)
 
 
-@operator(inputs=("X", "Seed"), dtypes=FLOATS, training_outputs=("Mask",), rule=_rule, moves_data=_is_identity)
+@operator(
+    inputs=("X", "Seed"), dtypes=FLOATS, training_outputs=("Mask",), rule=_rule, moves_data=_is_identity
+)
 def dropout(
     x: Array,
     seed_tensor: Array | None = None,

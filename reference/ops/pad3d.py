@@ -10,7 +10,12 @@ from reference.errors import InvalidInput
 _WHD_AXES = {"NCDHW": (4, 3, 2), "NDHWC": (3, 2, 1)}
 
 
-@operator(inputs=("X", "Paddings"), shape_inputs=("Paddings",), dtypes=FLOATS + INTEGERS, moves_data=lambda attrs: True)
+@operator(
+    inputs=("X", "Paddings"),
+    shape_inputs=("Paddings",),
+    dtypes=FLOATS + INTEGERS,
+    moves_data=lambda attrs: True,
+)
 def pad3d(
     x: Array,
     paddings_tensor: Array | None = None,

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reference.accuracy import Close, Holds, Outcome
+from reference.accuracy import Close, Holds, Outcome, as_compared
 from reference.axes import normalize_axis
 from reference.catalogue import operator
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
@@ -25,6 +25,7 @@ def _rule(outcome: Outcome) -> Iterator[Close | Holds]:
     want = {slot: np.atleast_1d(array) for slot, array in outcome.want.items()}
 
     def in_order(values: Array) -> Array:
+        values = as_compared(values)
         if outcome.attrs.get("sorted", True):
             return values
         return np.take_along_axis(values, _best_first(values, axis, outcome.attrs["largest"]), axis)

@@ -34,12 +34,15 @@ class PaddleEngine(Engine):
         if (key := tuple(dims.values())) not in self._programs:
             self._programs[key] = one_op_program(self._paddle, spec, dims), self._paddle.static.Scope()
         program, scope = self._programs[key]
-        feed = {slot: np.array(each.view(np.uint16) if each.dtype == bfloat16 else each) for slot, each in inputs.items()}
+        feed = {
+            slot: np.array(each.view(np.uint16) if each.dtype == bfloat16 else each)
+            for slot, each in inputs.items()
+        }
         try:
             with refusals():
                 fetched = self._executor.run(program, feed, list(op.outputs), scope=scope)
         except Refused as refusal:
-            dtype = spec.inputs[op.inputs[0]].dtype
+            dtype = spec.dtype
             if _NO_KERNEL.search(str(refusal)) and dtype in op.dtypes:
                 self._no_kernel = Unsupported(f"Paddle has no {dtype} CPU kernel for {op.name}")
                 raise self._no_kernel from refusal

@@ -10,7 +10,9 @@ from conformance.cases import EngineSpec, Shape
 from reference.catalogue import Op, catalogue
 from reference.errors import Unsupported
 
-_ENFORCED = re.compile(r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal|External)(\)|Error)")
+_ENFORCED = re.compile(
+    r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal|External)(\)|Error)"
+)
 
 
 def op_of(spec: EngineSpec) -> Op:

@@ -17,7 +17,10 @@ from conformance.environment import nvidia_smi
 from conformance.options import Target
 from reports.results import Environment
 
-REMEDY = "`trtconform doctor` says what is missing, and `--backend sim` needs no GPU"
+REMEDY = (
+    "It needs an NVIDIA GPU with its driver, and: pip install tensorrt pycuda 'cuda-bindings<13' "
+    "(TensorRT 8 needs Python 3.10). With no GPU, use --backend sim"
+)
 
 
 class Plan(msgspec.Struct):
@@ -37,8 +40,10 @@ class TensorRTBackend(NetworkBackend):
         self.runtime = tensorrt.Runtime(self.logger)
         self._driver = nvidia_smi("driver_version")
         self._platform = f"{tensorrt.__version__} {tensorrt.__file__} {self.device.name} {self._driver}"
-        self._store = None if target.no_cache else store.Store(store.default_folder())
-        self._timings = TimingCache(self._config(), self._store, f"timings {self._platform} {self.settings}")
+        self._store = store.Store(store.default_folder())
+        self._timings = TimingCache(
+            self._config(), self.logger, self._store, f"timings {self._platform} {self.settings}"
+        )
 
     def environment(self) -> Environment:
         return Environment(

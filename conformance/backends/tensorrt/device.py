@@ -1,5 +1,6 @@
 """The GPU: its context, its stream, and buffers with guards."""
 
+import atexit
 import contextlib
 import math
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ class Device:
         gpu = self.cuda.Device(0)
         self._context = gpu.retain_primary_context()  # The one that TensorRT uses.
         self._context.push()
+        atexit.register(self._context.pop)
         self.name: str = gpu.name()
         self.versions = {"pycuda": pycuda.VERSION_TEXT}
         self.stream = self.cuda.Stream()
@@ -47,7 +49,9 @@ class Device:
 class Buffer:
     """A tensor's memory between two guards. An output starts as poison, so that what is not written shows."""
 
-    def __init__(self, device: Device, name: str, size: int, on_host: bool, content: Array | None = None) -> None:
+    def __init__(
+        self, device: Device, name: str, size: int, on_host: bool, content: Array | None = None
+    ) -> None:
         self._device, self._name, self.size, self._is_input = device, name, size, content is not None
         self._written = np.full(size + 2 * GUARD_BYTES, POISON, np.uint8)
         if content is not None:
@@ -56,7 +60,9 @@ class Buffer:
         self._memory = None if on_host else device.pool.allocate(self._written.size)
         if self._memory is not None:
             device.cuda.memcpy_htod_async(self._memory, self._written, device.stream)
-        self.address: int = (self._host.ctypes.data if self._memory is None else int(self._memory)) + GUARD_BYTES
+        self.address: int = (
+            self._host.ctypes.data if self._memory is None else int(self._memory)
+        ) + GUARD_BYTES
 
     def verify(self) -> None:
         """Fetch the memory, and check that only an output's own bytes have changed."""

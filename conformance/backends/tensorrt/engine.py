@@ -16,7 +16,13 @@ from reports.results import Latency
 
 class TensorRTEngine(Engine):
     def __init__(
-        self, backend: NetworkBackend, device: Device, runtime: Any, plan: bytes, build_ms: float, spec: EngineSpec
+        self,
+        backend: NetworkBackend,
+        device: Device,
+        runtime: Any,
+        plan: bytes,
+        build_ms: float,
+        spec: EngineSpec,
     ) -> None:
         self._backend, self._device, self._build_ms = backend, device, build_ms
         self._engine = engine = runtime.deserialize_cuda_engine(plan)
@@ -26,9 +32,12 @@ class TensorRTEngine(Engine):
         self._is_implicit = spec.shape_mode == "implicit"
         self._names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
         trt, dtypes = backend.trt, {each: DTYPES[name] for name, each in backend.features.dtypes.items()}
-        self._on_host = {name: engine.get_tensor_location(name) == trt.TensorLocation.HOST for name in self._names}
+        self._on_host = {
+            name: engine.get_tensor_location(name) == trt.TensorLocation.HOST for name in self._names
+        }
         self._output_dtypes = {
-            name: dtypes.get(engine.get_tensor_dtype(name)) or np.dtype(engine.get_tensor_dtype(name).name.lower())
+            name: dtypes.get(engine.get_tensor_dtype(name))
+            or np.dtype(engine.get_tensor_dtype(name).name.lower())
             for name in self._names
             if engine.get_tensor_mode(name) == trt.TensorIOMode.OUTPUT
         }
@@ -50,7 +59,10 @@ class TensorRTEngine(Engine):
             self._device.stream.synchronize()
             for buffer in self._buffers.values():
                 buffer.verify()
-        return {name: self._buffers[name].array(dtype, self._shapes[name]) for name, dtype in self._output_dtypes.items()}
+        return {
+            name: self._buffers[name].array(dtype, self._shapes[name])
+            for name, dtype in self._output_dtypes.items()
+        }
 
     def _check(self, succeeded: bool, what: str) -> None:
         if not succeeded or self._backend.errors:
@@ -83,7 +95,9 @@ class TensorRTEngine(Engine):
             if -1 in shape:  # It depends on the data, and is known only as the engine runs.
                 self._context.set_output_allocator(name, self._allocator)
             else:
-                self._bind(name, Buffer(self._device, name, math.prod(shape) * dtype.itemsize, self._on_host[name]))
+                self._bind(
+                    name, Buffer(self._device, name, math.prod(shape) * dtype.itemsize, self._on_host[name])
+                )
 
     def _enqueue(self) -> bool:
         stream = self._device.stream.handle

@@ -30,6 +30,7 @@ def measure(device: Device, enqueue: Enqueue, build_ms: float, moved_bytes: int 
         spread=round((p95 - p5) / median, 4),
         enqueue_us=round(float(np.median(host_us)), 2),
         build_ms=round(build_ms, 1),
+        samples_us=times.round(4).tolist(),
     )
     if moved_bytes:
         latency.bytes_per_second = round(1e6 * moved_bytes / median)
@@ -60,7 +61,7 @@ def _gpu_times(device: Device, sample: Callable[[], object]) -> Array:
         event.record(device.stream)
     device.stream.synchronize()
     pairs = zip(events[WARM_UP_SAMPLES:], events[WARM_UP_SAMPLES + 1 :], strict=False)
-    return np.array([start.time_till(end) for start, end in pairs]) * 1e3 / RUNS_PER_SAMPLE
+    return np.array([start.time_till(end) * 1e3 / RUNS_PER_SAMPLE for start, end in pairs])
 
 
 def _graph_times(device: Device, enqueue: Enqueue) -> Array | None:
@@ -68,7 +69,9 @@ def _graph_times(device: Device, enqueue: Enqueue) -> Array | None:
     from cuda.bindings import driver  # PyCUDA has no graph API.
 
     stream = driver.CUstream(device.stream.handle)
-    _checked(driver.cuStreamBeginCapture(stream, driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL))
+    _checked(
+        driver.cuStreamBeginCapture(stream, driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)
+    )
     try:
         was_enqueued = all(enqueue() for _ in range(RUNS_PER_SAMPLE))
     finally:

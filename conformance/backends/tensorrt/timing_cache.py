@@ -1,34 +1,47 @@
 """TensorRT's timing cache, which also holds compiled kernels, shared between workers and runs."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from typing import Any
 
 from conformance.store import Store
 
+EXCHANGE_SECONDS = 3.0
+"""The cache grows to megabytes, too much to exchange at each quick build. A slow build is always shared."""
+
 
 class TimingCache:
     """Workers merge what they find on disk into their own. One that loses a race adds its part next time."""
 
-    def __init__(self, config: Any, store: Store | None, key: str) -> None:
-        self._config, self._store, self._key = config, store, key
+    def __init__(self, config: Any, logger: Any, store: Store, key: str) -> None:
+        self._config, self._logger, self._store, self._key = config, logger, store, key
         self._cache = config.create_timing_cache(b"")
         self._on_disk = b""
+        self._due = 0.0
 
     @contextlib.contextmanager
     def used_by(self, config: Any) -> Iterator[None]:
-        self._merge()
+        self._exchange()
         config.set_timing_cache(self._cache, ignore_mismatch=False)
         yield
-        if self._store:
-            self._merge()
-            serialized = bytes(self._cache.serialize())
-            if len(serialized) > len(self._on_disk):
-                self._store.put(self._key, serialized)
-                self._on_disk = serialized
+        self._exchange()
+
+    def _exchange(self) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._merge()
+        serialized = bytes(self._cache.serialize())
+        if len(serialized) > len(self._on_disk):
+            self._store.put(self._key, serialized)
+            self._on_disk = serialized
+        self._due = time.monotonic() + EXCHANGE_SECONDS
 
     def _merge(self) -> None:
-        stored = self._store and self._store.get(self._key)
+        stored = self._store.get(self._key)
         if stored and stored != self._on_disk:
+            # TensorRT 8 logs that it cannot read the Myelin part of its own cache, and merges the rest.
+            self._logger.is_muted = True
             self._cache.combine(self._config.create_timing_cache(stored), ignore_mismatch=False)
+            self._logger.is_muted = False
             self._on_disk = stored

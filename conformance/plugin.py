@@ -1,0 +1,173 @@
+"""The pytest door. Load it with `-p conformance.plugin`; conformance/suite.py stands for its tests."""
+
+import contextlib
+import dataclasses
+import functools
+import io
+import typing
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+from rich.console import Console
+
+from conformance.cases import Case
+from conformance.options import Scope, Target, flag
+from conformance.session import Session
+from reports.errors import UsageError
+from reports.results import Environment, Result
+from reports.terminal import print_summary
+
+SUITE = Path(__file__).with_name("suite.py")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("conformance", "Paddle to TensorRT conformance")
+    for option in dataclasses.fields(Target) + dataclasses.fields(Scope):
+        kind = (typing.get_args(option.type) or [option.type])[0]
+        how: dict[str, Any] = {"action": "store_true"}
+        if kind is not bool:
+            how = {"action": "append"} if kind == list[str] else {"type": kind}
+            how["metavar"] = option.metadata["metavar"] or ("PATH" if kind is Path else "N")
+        group.addoption(flag(option), default=option.default, help=option.metadata["help"], **how)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(Door(config), "conformance-door")
+
+
+@contextlib.contextmanager
+def _exit_2_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, OSError) as error:
+        pytest.exit(f"error: {error}", returncode=2)
+
+
+class CaseItem(pytest.Item):
+    """Has no fixtures, which makes it several times quicker than a parametrised function."""
+
+    def __init__(self, *, case: Case, door: "Door", **node: Any) -> None:
+        super().__init__(**node)
+        self.case, self._door = case, door
+        self.result: Result | None = None
+
+    def runtest(self) -> None:
+        self.result = self._door.result_of(self.case)
+        conclude(self.result)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return (
+            str(excinfo.value)
+            if excinfo.errisinstance(pytest.fail.Exception)
+            else super().repr_failure(excinfo)
+        )
+
+
+def conclude(result: Result) -> None:
+    """End a test as its result says. A pass returns."""
+    if result.unexpected:
+        parts = [
+            f"{result.status}: {result.reason}",
+            result.expectation,
+            result.log,
+            f"Rerun: {result.rerun}",
+        ]
+        pytest.fail("\n".join(part.strip() for part in parts if part), pytrace=False)
+    if result.status == "unsupported":
+        pytest.skip(f"unsupported: {result.reason}")
+    if result.status != "pass":
+        pytest.xfail(f"{result.status}: {result.expectation}")
+
+
+class Door:
+    """Under xdist there is one in each worker, and the controller's gathers their results."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._is_worker = hasattr(config, "workerinput")
+        self._is_benchmark = bool(config.getoption("benchmark_only", False))
+        self._selected: list[Case] = []
+        self._has_begun = False
+
+    @functools.cached_property
+    def session(self) -> Session:
+        def group(kind: type[Any]) -> Any:
+            return kind(**{each.name: self._config.getoption(each.name) for each in dataclasses.fields(kind)})
+
+        with _exit_2_on_bad_input():
+            target, scope = group(Target), group(Scope)
+            scope = dataclasses.replace(scope, latency=scope.latency or self._is_benchmark)
+            if self._is_worker or self._config.getoption("dist", "no") != "no":
+                if scope.resume or scope.latency:
+                    raise UsageError("--resume and timing need a single process: run them without xdist")
+                scope = dataclasses.replace(
+                    scope, jobs=scope.jobs or 1, out=None if self._is_worker else scope.out
+                )
+            session = Session(target, scope, self._config.getoption("keyword"))
+            self._config.add_cleanup(session.close)
+            return session
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Module, name: str) -> list[CaseItem] | None:
+        if collector.path.resolve() != SUITE.resolve() or not name.startswith("test_"):
+            return None
+        if name == "test_latency":
+            return None if self._is_benchmark and self.timed_cases() else []
+        cases = [] if self._is_benchmark else self.session.plan.cases
+        return [CaseItem.from_parent(collector, name=case.id, case=case, door=self) for case in cases]
+
+    def timed_cases(self) -> list[Case]:
+        return [case for case in self.session.plan.cases if case.timed]
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if metafunc.module.__name__ == "conformance.suite":
+            metafunc.parametrize("case", self.timed_cases(), ids=lambda case: case.id)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._selected = [item.case for item in session.items if isinstance(item, CaseItem)]
+
+    def result_of(self, case: Case) -> Result:
+        with _exit_2_on_bad_input():
+            self._has_begun = True
+            # An xdist worker learns its share of the tests as it goes, so it runs an engine at a time.
+            return self.session.result_of(case, None if self._is_worker else self._selected)
+
+    def timed_result_of(self, case: Case) -> Result:
+        with _exit_2_on_bad_input():
+            self._has_begun = True
+            return self.session.timed_result_of(case)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        report = yield
+        if self._is_worker and isinstance(item, CaseItem) and item.result and report.when == "call":
+            report.conformance = msgspec.json.encode((self.session.record.run.environment, item.result))
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self._is_worker and hasattr(report, "conformance"):
+            with _exit_2_on_bad_input():
+                self._has_begun = True
+                self.session.gather(*msgspec.json.decode(report.conformance, type=tuple[Environment, Result]))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if self._is_worker or not self._has_begun or not self.session.has_record:
+            return
+        run = self.session.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+        has_failed = run.stale_expectations or any(result.unexpected for result in run.results)
+        if has_failed and exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._has_begun and self.session.has_record:
+            text = io.StringIO()
+            print_summary(self.session.record.run, Console(file=text))
+            terminalreporter.section("conformance")
+            terminalreporter.write(text.getvalue())

@@ -1,0 +1,88 @@
+"""One run, from its selection to its reports. Both doors drive it."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from conformance.cases import Case, by_engine
+from conformance.options import Scope, Target
+from conformance.record import Record
+from conformance.runner import Runner
+from conformance.selection import plan
+from reports.errors import UsageError
+from reports.results import Environment, Result, Run
+
+
+class Session:
+    def __init__(self, target: Target, scope: Scope, keyword: str) -> None:
+        self._target, self._scope = target, scope
+        self.plan = plan(target, scope, keyword)
+        self._groups = {group[0].engine: group for group in by_engine(self.plan.cases)}
+        self._stream: Iterator[Result] = iter(())
+        self._environment: Environment | None = None
+        self._has_timed = False
+
+    @functools.cached_property
+    def _runner(self) -> Runner:
+        return Runner(self._target, self._scope.jobs, engines=len(self._groups))
+
+    @functools.cached_property
+    def record(self) -> Record:
+        return Record(self._target, self._scope, self.plan, self._environment or self._runner.environment())
+
+    @property
+    def has_record(self) -> bool:
+        return "record" in vars(self)
+
+    def close(self) -> None:
+        if "_runner" in vars(self):
+            self._runner.close()
+
+    def to_run(self, cases: Sequence[Case]) -> list[Case]:
+        return [case for case in cases if case.id not in self.record.results]
+
+    def to_time(self) -> list[Case]:
+        """One case of each model-sized engine, if it passed and no case of its engine went wrong."""
+        results = self.record.results
+        return [
+            case
+            for group in self._groups.values()
+            if all(each.id in results and not results[each.id].unexpected for each in group)
+            for case in group
+            if case.timed and results[case.id].status == "pass" and not results[case.id].latency
+        ]
+
+    def run(self, cases: Sequence[Case], timed: bool = False) -> Iterator[Result]:
+        record = self.record
+        self._has_timed |= timed
+        for result in self._runner.run(cases, timed) if cases else ():
+            record.add(result)
+            yield result
+
+    def result_of(self, case: Case, upcoming: Sequence[Case] | None) -> Result:
+        """Wait for one result, while the workers go on with `upcoming`, or else with the case's engine."""
+        while case.id not in self.record.results:
+            if next(self._stream, None) is None:
+                self._stream = self.run(self.to_run(upcoming or self._groups[case.engine]))
+        return self.record.results[case.id]
+
+    def timed_result_of(self, case: Case) -> Result:
+        """The result with its latency, or else the one that kept its engine from being timed."""
+        if not self._has_timed:
+            engines = {each.engine for each in self.plan.cases if each.timed}
+            list(self.run(self.to_run([each for each in self.plan.cases if each.engine in engines])))
+            list(self.run(self.to_time(), timed=True))
+        results = [self.record.results[each.id] for each in self._groups[case.engine]]
+        return next((each for each in results if each.unexpected), self.record.results[case.id])
+
+    def gather(self, environment: Environment, result: Result) -> None:
+        """Take in a result from another process."""
+        self._environment = self._environment or environment
+        if environment != self._environment:
+            raise UsageError(f"one run has one environment, not both {self._environment} and {environment}")
+        self.record.add(result)
+
+    def finish(self, interrupted: bool = False) -> Run:
+        if self._scope.latency and not interrupted and not self._has_timed:
+            list(self._stream)
+            list(self.run(self.to_time(), timed=True))
+        return self.record.finish(interrupted)

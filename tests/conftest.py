@@ -1,0 +1,76 @@
+import importlib.util
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from conformance.environment import nvidia_smi
+from conformance.siblings import ROOT
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not (importlib.util.find_spec("tensorrt") and nvidia_smi("name")):
+        pytest.skip("needs TensorRT and a GPU")
+
+
+@dataclass
+class Finished:
+    status: int
+    output: str
+    out: Path
+
+    @property
+    def run(self):
+        return json.loads((self.out / "results.json").read_bytes())
+
+    @property
+    def results(self):
+        return self.run["results"]
+
+    @property
+    def statuses(self):
+        return [result["status"] for result in self.results]
+
+
+class Door:
+    """Runs the matrix as a user would, from a folder outside the checkout."""
+
+    def __init__(self, name, folder):
+        self.name, self.folder, self.out = name, folder, folder / "out"
+
+    def command(self, *arguments):
+        start = ["conformance", "run"]
+        if self.name == "pytest":
+            start = ["pytest", "-p", "conformance.plugin", "--pyargs", "conformance.suite", "-q"]
+        return [sys.executable, "-m", *start, "--backend=sim", f"--out={self.out}", *map(str, arguments)]
+
+    def __call__(self, *arguments):
+        done = subprocess.run(self.command(*arguments), cwd=self.folder, capture_output=True, text=True)
+        return Finished(done.returncode, done.stdout + done.stderr, self.out)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return name
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path
+
+
+@pytest.fixture
+def command(folder):
+    return Door("command", folder)
+
+
+@pytest.fixture(params=["command", "pytest"])
+def door(request, folder):
+    return Door(request.param, folder)

@@ -1,0 +1,95 @@
+"""The store of plans, and the key that decides whether one is reused."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from conformance import backends
+from conformance.backends.tape import Tape
+from conformance.cases import by_engine
+from conformance.matrix import built_in_cases
+from conformance.options import Target
+from conformance.store import Store
+
+ENGINES = [
+    group[0] for group in by_engine(built_in_cases()) if group[0].id.startswith("pad3d-constant_ncdhw")
+]
+SPEC = next(case.engine for case in ENGINES if "fp32-dynamic" in case.id)
+
+
+def test_a_damaged_entry_is_a_miss(tmp_path):
+    store = Store(tmp_path)
+    store.put("key", b"plan")
+    assert (store.get("key"), store.get("other")) == (b"plan", None)
+    (entry,) = tmp_path.iterdir()
+    for damaged in (b"", entry.read_bytes()[:-1], entry.read_bytes()[:-1] + b"x"):
+        entry.write_bytes(damaged)
+        assert store.get("key") is None
+
+
+def test_the_store_stays_within_its_size_and_touches_no_other_file(tmp_path):
+    (tmp_path / "mine.txt").write_bytes(bytes(9000))
+    store = Store(tmp_path, max_bytes=5000)
+    for number in range(30):
+        store.put(str(number), bytes(1000))
+    assert 0 < sum(each.stat().st_size for each in tmp_path.glob("*.entry")) <= 5000
+    assert (tmp_path / "mine.txt").exists()
+
+
+def test_concurrent_writers_never_show_a_mixture(tmp_path):
+    def write_and_read(number):
+        Store(tmp_path).put("key", bytes([number]) * 100_000)
+        return len(set(Store(tmp_path).get("key")))
+
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(write_and_read, range(64))) == {1}
+
+
+@pytest.fixture(scope="module")
+def digest():
+    def of(spec=SPEC, converter=None, **settings):
+        backend = backends.create(Target("sim", **settings))
+        if converter:
+            backend.converters[spec.op] = converter
+        tape = Tape(backend.trt)
+        builder = tape.follow(backend.builder, "builder")
+        backend.configure(spec, backend.define(spec, fp16_inside=False, builder=builder), builder)
+        return tape.digest()
+
+    return of
+
+
+def test_the_key_is_stable_and_follows_layers_profiles_and_flags(digest):
+    specs = [
+        case.engine
+        for case in ENGINES
+        if case.engine.shape_mode != "implicit" and not re.search("mixed|fp64", case.id)
+    ]
+    keys = [digest(spec) for spec in specs] + [digest(tf32=True), digest(optimization_level=1)]
+    assert len(set(keys)) == len(keys)
+    assert digest() == digest() is not None
+
+
+def test_the_key_follows_weights_even_when_they_change_after_the_call(digest):
+    def adding(value):
+        def converter(ctx, inputs, attrs):
+            weights = np.zeros([1] * 5, np.float32)
+            constant = ctx.network.add_constant(weights.shape, weights).get_output(0)
+            weights[:] = value
+            assert isinstance(constant, ctx.trt.ITensor)
+            return {"Out": ctx.elementwise("SUM", inputs["X"], constant)}
+
+        return converter
+
+    assert digest(converter=adding(1)) == digest(converter=adding(1)) != digest(converter=adding(2))
+
+
+def test_a_network_with_an_argument_that_cannot_be_read_has_no_key(digest):
+    def converter(ctx, inputs, attrs):
+        ctx.memory = np.zeros(1, np.uint16)
+        ctx.network.add_constant([1], ctx.trt.Weights(ctx.trt.bfloat16, ctx.memory.ctypes.data, 1))
+        return {"Out": inputs["X"]}
+
+    assert digest(converter=converter) is None

@@ -1,0 +1,128 @@
+"""`trtconform run` and pytest, from a user's own folder."""
+
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from conformance.cli import app
+from conformance.siblings import ROOT
+from tests.conftest import Door
+from tests.lines import IDENTITY
+
+SMALL = "dropout-downgrade_p30-fp32-static-model"
+
+
+def test_both_doors_give_the_same_results_also_under_xdist(folder):
+    selection = ["-k", "squeeze2-listed and not model", "--dtype=float16", "--op=squeeze2"]
+    by_command = Door("command", folder)(*selection)
+    expected = by_command.results
+    assert {each["dtype"] for each in expected} == {"fp16"}
+    assert set(by_command.statuses) == {"pass", "unsupported"}
+    for more in ([], ["-n2"]):
+        (folder / "out" / "results.json").unlink()
+        done = Door("pytest", folder)(*selection, *more)
+        assert (done.status, done.results, done.run["complete"]) == (0, expected, True), done.output
+        assert "simulated" in done.output
+
+
+def test_shards_add_up_to_the_whole_and_split_no_engine(command):
+    selection = ["-k", "squeeze2-first and fp32"]
+    whole = command(*selection).results
+    shards = [command(*selection, f"--shard={index}/3").results for index in (1, 2, 3)]
+    assert sorted((each for shard in shards for each in shard), key=whole.index) == whole
+    engines = [{(each["shape_mode"], each["shape"].partition(".")[0]) for each in shard} for shard in shards]
+    assert sum(map(len, engines)) == len(set().union(*engines))
+
+
+def test_a_run_records_where_it_ran_and_writes_every_report(command):
+    done = command("-k", SMALL, "--seed=7", "--tactic-sources=none")
+    environment = done.run["environment"]
+    assert (environment["backend"], environment["evidence"], environment["seed"]) == ("sim", "simulated", 7)
+    assert environment["settings"] == {
+        "tactic_sources": "none",
+        "tf32": "off",
+        "optimization_level": "default",
+    }
+    assert {"python", "numpy"} <= environment["versions"].keys()
+    assert all(each["accuracy"]["bound_ulp"] == 1 and "latency" not in each for each in done.results)
+    assert {file.name for file in done.out.iterdir()} == {
+        "results.json",
+        "junit.xml",
+        "summary.md",
+        "report.html",
+    }
+
+
+def test_a_failure_names_the_element_and_a_command_that_reruns_it(door):
+    done = door(f"--converters={door.write('my file.py', IDENTITY)}", "-k", SMALL)
+    failure = done.results[0]
+    mismatch = failure["mismatches"][0]
+    assert (done.status, failure["status"]) == (1, "fail")
+    assert f"Out[0, 0, 0] is {mismatch['got']}, expected {mismatch['expected']}" in done.output
+    assert failure["rerun"] in done.output
+    words = shlex.split(failure["rerun"])
+    assert subprocess.run([sys.executable, "-m", "conformance", *words[1:]], cwd=door.folder).returncode == 1
+    assert json.loads((door.folder / words[-1] / "results.json").read_text())["results"] == [failure]
+
+
+def test_a_selection_of_nothing_is_an_error(door):
+    assert door("-k", "no_such_case").status == {"command": 2, "pytest": 5}[door.name]
+
+
+def test_bad_options_exit_2_in_pytest_too(folder):
+    done = Door("pytest", folder)("--backend=cuda")
+    assert (done.status, "unknown backend 'cuda'" in done.output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--backend cuda", "unknown backend 'cuda'"),
+        ("--op top", "--op top matches no case"),
+        ("--dtype fp8", "--dtype fp8 matches no case"),
+        ("-k 'a and'", "-k 'a and'"),
+        ("--shard 0/2", "I from 1"),
+        ("--jobs 0", "--jobs must"),
+        ("--latency", "only the tensorrt backend measures latency"),
+        ("--tactic-sources cublass", "unknown tactic source"),
+        ("--backend reference", "needs --cases"),
+        ("--backend paddle --converters x.py", "would not run --converters"),
+        ("--cases absent.jsonl", "absent.jsonl"),
+        ("--expectations absent.toml", "absent.toml"),
+    ],
+)
+def test_bad_usage_names_its_cause_and_keeps_earlier_results(tmp_path, arguments, cause):
+    (tmp_path / "results.json").write_text("earlier")
+    words = ["run", "--backend", "sim", "--jobs", "1", "--out", str(tmp_path), *shlex.split(arguments)]
+    done = CliRunner().invoke(app, words)
+    assert (done.exit_code, cause in done.output) == (2, True), done.output
+    assert (tmp_path / "results.json").read_text() == "earlier"
+
+
+def test_a_broken_tensorrt_is_an_error_not_a_fall_back_to_sim(command):
+    command.write("tensorrt.py", "raise ImportError('libnvinfer.so.8: cannot open')")
+    done = command("--backend=", "-k", SMALL)
+    assert (done.status, "libnvinfer.so.8" in done.output) == (2, True)
+
+
+def test_ops_lists_the_catalogue():
+    rows = json.loads(CliRunner().invoke(app, ["ops", "--json"]).output)
+    assert {"dropout", "pad3d", "squeeze2", "top_k", "top_k_v2"} <= {row["op"] for row in rows}
+
+
+def test_doctor_says_what_runs_and_how_to_get_the_rest():
+    lines = {each.split()[0]: each for each in CliRunner().invoke(app, ["doctor"]).output.splitlines()}
+    assert "ready: sim" in lines["sim"]
+    assert "ready" in lines["tensorrt"] or "pip install tensorrt" in lines["tensorrt"]
+
+
+def test_the_documented_example_passes(door):
+    example = ROOT / "docs" / "examples" / "my_dropout.py"
+    done = door(f"--converters={example}", "-k", "dropout and not model and not dynamic")
+    assert done.status == 0, done.output
+    assert done.run["environment"]["converters"] == {"dropout": str(example)}
+    assert example.read_text() in (ROOT / "docs" / "converters.md").read_text()

@@ -1,0 +1,72 @@
+import pytest
+from typer.testing import CliRunner
+
+from conformance.cli import app
+from tests.lines import IDENTITY
+
+SELECTION = ["-k", "p30-fp32-static-model-ties"]
+DOWNGRADE = (
+    '[[expect]]\ncases = "dropout-{downgrade,other}_p??-*"\nstatus = "fail"\nreason = "Never scales."\n'
+)
+
+
+def run(door, expectations, selection=SELECTION):
+    files = [
+        f"--converters={door.write('c.py', IDENTITY)}",
+        f"--expectations={door.write('e.toml', expectations)}",
+    ]
+    return door(*files, *selection)
+
+
+def test_a_known_failure_keeps_its_status_and_passes_the_run(door):
+    done = run(door, "\ufeff" + DOWNGRADE.replace("\n", "\r\n"))
+    assert (done.status, done.statuses) == (0, ["fail", "pass"]), done.output
+    assert "Never scales." in done.output
+
+
+def test_an_expected_failure_that_passes_fails_the_run(door):
+    done = run(door, DOWNGRADE.replace("other", "upscale"))
+    assert (done.status, [each.get("unexpected") for each in done.results]) == (1, [None, True])
+
+
+@pytest.mark.parametrize(
+    "more", ['backend = "tensorrt"', 'version = ">=8.5,<9"', 'except = "*-ties"', 'settings = {tf32 = "on"}']
+)
+def test_an_entry_for_something_else_excuses_nothing(command, more):
+    assert run(command, DOWNGRADE + more).status == 1
+
+
+def test_another_status_than_the_expected_one_fails_the_run(command):
+    assert run(command, DOWNGRADE.replace('"fail"', '["crash", "error"]')).status == 1
+
+
+def test_an_entry_that_matches_nothing_fails_a_full_run_only(door):
+    stale = [f"--expectations={door.write('e.toml', DOWNGRADE.replace('dropout', 'gone'))}"]
+    assert door(*stale, *SELECTION).status == 0
+    done = door(*stale, "--shard=1/900")
+    assert done.status == 1
+    assert "matches no case" in done.run["stale_expectations"][0]
+    assert "matches no case" in done.output
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (DOWNGRADE.replace('reason = "Never scales."', ""), "missing required field `reason`"),
+        (DOWNGRADE.replace("Never scales.", " "), "the reason is empty"),
+        (DOWNGRADE.replace('"fail"', '"xfail"'), "xfail"),
+        (DOWNGRADE.replace('"fail"', '["fail", "pass"]'), "could never fail"),
+        (DOWNGRADE + 'version = "8.5"', "is not a range"),
+        (DOWNGRADE + 'backend = "trt"', "unknown backend"),
+        (DOWNGRADE + 'verison = "<9"', "unknown field"),
+        (DOWNGRADE.replace("}", ""), "is not a pattern"),
+        (DOWNGRADE.replace("??", "{a,b}" * 40), "alternatives"),
+        ("[[expect]\n", "line 1"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
+    (path := tmp_path / "e.toml").write_text(text)
+    done = CliRunner().invoke(
+        app, ["run", "--jobs=1", f"--expectations={path}", f"--out={tmp_path}", *SELECTION]
+    )
+    assert (done.exit_code, "e.toml" in done.output, cause in done.output) == (2, True, True), done.output
