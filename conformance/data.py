@@ -30,7 +30,7 @@ class Draw:
         return np.asarray((self.raw() >> np.uint64(1)).view(np.int64) % limit)
 
     def shuffled(self) -> Array:
-        return np.argsort(self.raw())
+        return np.asarray(np.argsort(self.raw()))
 
     def among(self, values: Sequence[float]) -> Array:
         """Each value in turn, the first one at least once, in a random order."""

@@ -60,7 +60,7 @@ from converters.ops.squeeze2 import squeeze2
 
 converter("squeeze2")(squeeze2)
 run = SimulatedEngine.run
-SimulatedEngine.run = lambda self, given: ctypes.string_at(0) if (given["X"] == -5).all() else run(self, given)
+SimulatedEngine.run = lambda self, x: ctypes.string_at(0) if (x["X"] == -5).all() else run(self, x)
 """
 
 
