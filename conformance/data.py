@@ -30,11 +30,11 @@ class Draw:
         return np.asarray((self.raw() >> np.uint64(1)).view(np.int64) % limit)
 
     def shuffled(self) -> Array:
-        return np.asarray(np.argsort(self.raw()))
+        return np.argsort(self.raw())
 
     def among(self, values: Sequence[float]) -> Array:
         """Each value in turn, the first one at least once, in a random order."""
-        return np.array(values, self.dtype)[self.shuffled() % len(values)]
+        return np.array(values, self.dtype).take(self.shuffled() % len(values))
 
     def from_bits(self, patterns: Array) -> Array:
         return patterns.astype(f"u{self.dtype.itemsize}").view(self.dtype)
