@@ -16,6 +16,7 @@ from conformance import profiles
 from conformance.cases import Case, EngineSpec, Range, ShapeMode
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
+from reference.slots import flat, grouped
 from reports.errors import UsageError
 
 MAX_FILE_BYTES = 1 << 30
@@ -29,12 +30,15 @@ class _Tensor(msgspec.Struct, forbid_unknown_fields=True):
     data: list[bool | int | float | str]
 
 
+_Slot = _Tensor | Annotated[list[_Tensor], msgspec.Meta(min_length=1)]
+
+
 class _Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     name: str = ""
     op: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_]+\Z", max_length=100)]
     attrs: dict[str, Any] = {}
-    inputs: Annotated[dict[str, _Tensor], msgspec.Meta(min_length=1)]
-    outputs: dict[str, _Tensor] | None = None
+    inputs: Annotated[dict[str, _Slot], msgspec.Meta(min_length=1)]
+    outputs: dict[str, _Slot] | None = None
     error: bool = False
     shape_mode: ShapeMode = "static"
     fp16_inside: bool = False
@@ -71,18 +75,23 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 def _case(line: _Line, uses: collections.Counter[str]) -> Case:
     if line.error and line.outputs is not None:
         raise ValueError('a case has either "outputs" or "error": true, not both')
-    inputs = {slot: _array(slot, tensor) for slot, tensor in line.inputs.items()}
-    outputs, attrs = line.outputs, line.attrs
+    given, outputs, attrs = line.inputs, line.outputs, line.attrs
     if op := catalogue().get(line.op):
-        _check_names("input", inputs, op.inputs, op.required_inputs)
-        inputs = {slot: inputs[slot] for slot in op.inputs if slot in inputs}
+        _check_names("input", given, op.inputs, op.required_inputs)
+        given = {slot: given[slot] for slot in op.inputs if slot in given}
+        for slot, each in given.items():
+            if isinstance(each, list) != (slot in op.list_inputs):
+                raise ValueError(
+                    f"{slot} takes {'a list of tensors' if slot in op.list_inputs else 'one tensor'}"
+                )
         attrs = _typed_attrs(op, attrs)
         if outputs is not None:
             outputs = {slot: each for slot, each in outputs.items() if slot not in op.training_outputs}
-            _check_names("output", outputs, op.outputs, op.outputs)
+            _check_names("output", flat(outputs), op.output_names(attrs), op.output_names(attrs))
     elif outputs == {}:
         raise ValueError('"outputs" is empty')
-    expected = None if outputs is None else {slot: _array(slot, tensor) for slot, tensor in outputs.items()}
+    inputs = {name: _array(name, tensor) for name, tensor in flat(given).items()}
+    expected = None if outputs is None else {name: _array(name, each) for name, each in flat(outputs).items()}
     spec = EngineSpec.fitting(line.op, attrs, inputs, line.shape_mode, line.fp16_inside)
     spec = profiles.widened(spec, line.profile)
     return Case(_id(line, uses), spec, inputs, outputs=expected, invalid=line.error, name=line.name)
@@ -166,8 +175,8 @@ def line_of(case: Case, seed: int) -> str:
         name=case.name,
         op=spec.op,
         attrs={name: plain(value) for name, value in spec.attrs.items()},
-        inputs=spelled(inputs),
-        outputs=None if case.outputs is None else spelled(case.outputs),
+        inputs=grouped(spelled(inputs)),
+        outputs=None if case.outputs is None else grouped(spelled(case.outputs)),
         error=case.invalid,
         shape_mode=spec.shape_mode,
         fp16_inside=spec.fp16_inside,

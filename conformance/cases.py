@@ -1,12 +1,15 @@
 """A case: an op, its attributes, its input tensors, and how the engine is built."""
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from conformance.data import generate
+import numpy as np
+
+from conformance.data import Maker, generate
 from reference.catalogue import catalogue
-from reference.dtypes import Tensors
+from reference.dtypes import Array, Tensors
 
 Shape = tuple[int, ...]
 ShapeMode = Literal["static", "dynamic", "implicit"]
@@ -31,6 +34,10 @@ class InputSpec:
     shapes: Range
     values: Range | None = None
     """The flat values of an input that feeds a shape."""
+    weights: Callable[[], Array] | None = None
+    """Gives the values of an input that is built into the engine. It is pickled."""
+    make: Maker | None = None
+    """Draws an input that not any data suits, such as indices."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +67,12 @@ class EngineSpec:
         specs = {}
         for slot, array in inputs.items():
             feeds_shape = known is not None and slot in known.shape_inputs
-            dims = (-1,) * array.ndim if shape_mode == "dynamic" and not feeds_shape else array.shape
+            is_weight = known is not None and slot in known.weight_inputs
+            is_free = shape_mode == "dynamic" and not feeds_shape and not is_weight
+            dims = (-1,) * array.ndim if is_free else array.shape
+            weights = functools.partial(np.asarray, array) if is_weight else None
             values = Range(*[tuple(array.ravel().tolist())] * 3) if feeds_shape else None
-            specs[slot] = InputSpec(array.dtype.name, dims, Range(*[array.shape] * 3), values)
+            specs[slot] = InputSpec(array.dtype.name, dims, Range(*[array.shape] * 3), values, weights)
         return cls(op, attrs, specs, shape_mode, fp16_inside)
 
     @property
@@ -99,17 +109,20 @@ class Case:
     data: str = ""
 
     def inputs(self, seed: int) -> Tensors:
-        return {
-            slot: self.given[slot]
-            if slot in self.given
-            else generate(self.data, spec.dtype, self.drawn[slot], f"{seed} {self.id} {slot}")
-            for slot, spec in self.engine.inputs.items()
-        }
+        def of(slot: str, spec: InputSpec) -> Array:
+            if spec.weights:
+                return spec.weights()
+            if slot in self.given:
+                return self.given[slot]
+            key = f"{seed} {self.id} {slot}"
+            return generate(self.data, spec.dtype, self.drawn[slot], key, spec.make, self.input_shapes)
+
+        return {slot: of(slot, spec) for slot, spec in self.engine.inputs.items()}
 
     @property
     def input_shapes(self) -> dict[str, list[int]]:
         shapes = {**self.drawn, **{slot: array.shape for slot, array in self.given.items()}}
-        return {slot: list(shapes[slot]) for slot in self.engine.inputs}
+        return {slot: list(shapes.get(slot, spec.dims)) for slot, spec in self.engine.inputs.items()}
 
 
 def by_engine(cases: Iterable[Case]) -> list[list[Case]]:

@@ -70,8 +70,28 @@ def _measure(check: Close) -> tuple[Array, Accuracy]:
             ulps = absolute = _distance(got.astype(np.int64), want.astype(np.int64))
         relative = np.where(absolute == 0, 0, absolute / abs(want.astype(np.float64)))
     accuracy.max_abs, accuracy.max_rel, accuracy.max_ulp = map(_largest, (absolute, relative, ulps))
-    wrong[wrong] = ulps > check.ulps
+    if check.slack is None:
+        wrong[wrong] = ulps > check.ulps
+        return wrong, accuracy
+    # Each element has a bound of its own. The one that comes nearest to it is recorded.
+    with np.errstate(all="ignore"):
+        unit = _ulp(want)
+        bounds = check.ulps + np.broadcast_to(check.slack, check.want.shape).ravel()[wrong] / unit
+        ulps = np.where(np.isfinite(ulps) & (ulps > 0), np.maximum(absolute / unit, absolute == 0), ulps)
+        is_within = (ulps == 0) | (np.isfinite(ulps) & (ulps <= bounds))
+        nearest = int(np.argmax(np.where(is_within, np.nan_to_num(ulps / bounds), np.inf)))
+    bound = float(bounds[nearest]) if np.isfinite(bounds[nearest]) else check.ulps
+    accuracy.max_ulp, accuracy.bound_ulp = _largest(ulps[nearest]), bound
+    wrong[wrong] = ~is_within
     return wrong, accuracy
+
+
+def _ulp(values: Array) -> Array:
+    if not is_float(values.dtype):
+        return np.ones(values.shape)
+    limits = ml_dtypes.finfo(values.dtype)
+    _, exponents = np.frexp(np.maximum(abs(values.astype(np.float64)), float(limits.tiny)))
+    return np.asarray(np.ldexp(float(limits.eps), exponents - 1))
 
 
 def _distance(a: Array, b: Array) -> Array:

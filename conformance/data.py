@@ -6,7 +6,7 @@ transcendental functions may change between versions and machines, and these do 
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -81,6 +81,9 @@ def _integer_extremes(draw: Draw) -> Array:
 
 
 Kinds = dict[str, Callable[[Draw], Array]]
+Shapes = Mapping[str, Sequence[int]]
+Maker = Callable[[Draw, str, Shapes], Array]
+"""Draws one input, given the case's kind of data and the shapes of all its inputs. It is pickled."""
 
 _SHARED: Kinds = {
     "distinct": Draw.distinct,
@@ -129,5 +132,19 @@ def kinds(dtype: str) -> Kinds:
     return _FLOAT if dtype in FLOATS else _BOOL if dtype == "bool" else _INTEGER
 
 
-def generate(kind: str, dtype: str, shape: tuple[int, ...], key: str) -> Array:
-    return kinds(dtype)[kind](Draw(key, DTYPES[dtype], math.prod(shape))).reshape(shape)
+def of_kind(draw: Draw, kind: str, shapes: Shapes | None = None) -> Array:
+    """A kind that the dtype lacks, as when an input has a dtype of its own, gives the ordinary one."""
+    known = kinds(draw.dtype.name)
+    return known.get(kind, next(iter(known.values())))(draw)
+
+
+def generate(
+    kind: str,
+    dtype: str,
+    shape: tuple[int, ...],
+    key: str,
+    make: Maker | None = None,
+    shapes: Shapes | None = None,
+) -> Array:
+    draw = Draw(key, DTYPES[dtype], math.prod(shape))
+    return np.asarray((make or of_kind)(draw, kind, shapes or {}), draw.dtype).reshape(shape)

@@ -99,8 +99,10 @@ class Expectations:
 
     def __init__(self, users: Sequence[Entry], environment: Environment, on_matrix: bool) -> None:
         self._environment, self._on_matrix = environment, on_matrix
-        shipped = BUILT_IN / f"{environment.backend}.toml"
-        built_in = read(shipped) + read(BUILT_IN / "common.toml") if on_matrix and shipped.exists() else []
+        folders = [BUILT_IN / environment.backend, BUILT_IN / "common"] if on_matrix else []
+        built_in = [
+            entry for folder in folders for file in sorted(folder.glob("*.toml")) for entry in read(file)
+        ]
         self._users = [entry for entry in users if entry.applies_to(environment)]
         self._built_in = [entry for entry in built_in if entry.applies_to(environment)]
 

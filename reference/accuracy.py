@@ -20,6 +20,8 @@ class Close:
     zeros_tie: bool = False
     may_flush: bool = False
     """Whether zero may stand for a subnormal `want`."""
+    slack: Array | None = None
+    """A further absolute allowance for each element, where the error does not scale with the result."""
     what: str = ""
     """What `got` holds, where it is derived from the output."""
 
@@ -53,10 +55,12 @@ def exact(outcome: Outcome) -> Iterator[Close]:
         yield Close(output, got, outcome.want[output])
 
 
-def arithmetic(outcome: Outcome, ulps: int) -> Iterator[Close]:
+def arithmetic(outcome: Outcome, ulps: int, slack: Array | None = None) -> Iterator[Close]:
     """Arithmetic may lose the sign of zero, and may flush the subnormals of fp32 and bf16."""
     for output, got in outcome.got.items():
-        yield Close(output, got, outcome.want[output], ulps, zeros_tie=True, may_flush=_may_flush(got))
+        yield Close(
+            output, got, outcome.want[output], ulps, zeros_tie=True, may_flush=_may_flush(got), slack=slack
+        )
 
 
 def as_compared(values: Array) -> Array:

@@ -14,8 +14,9 @@ from reference import ops
 from reference.accuracy import Rule, exact
 from reference.dtypes import Array, Tensors
 from reference.errors import InvalidInput
+from reference.slots import flat, grouped, slot_of
 
-Function = Callable[..., Array | tuple[Array, ...]]
+Function = Callable[..., Array | list[Array] | tuple[Array, ...]]
 F = TypeVar("F", bound=Function)
 
 
@@ -28,6 +29,12 @@ class Op:
     """The dtypes of the first input for which Paddle has a kernel on some device."""
     inputs: tuple[str, ...] = ("X",)
     outputs: tuple[str, ...] = ("Out",)
+    list_inputs: tuple[str, ...] = ()
+    """Inputs that hold a list of tensors."""
+    output_count: Callable[[Mapping[str, Any]], int] | None = None
+    """Where the one output is a list: its length, from the attributes."""
+    weight_inputs: tuple[str, ...] = ()
+    """Inputs that a model holds as parameters. They are built into the engine."""
     shape_inputs: tuple[str, ...] = ()
     """Integer inputs whose values decide an output's shape."""
     index_outputs: tuple[str, ...] = ()
@@ -54,27 +61,33 @@ class Op:
     def with_defaults(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
         return {name: each.default for name, each in self.attributes.items()} | dict(attrs)
 
+    def output_names(self, attrs: Mapping[str, Any]) -> tuple[str, ...]:
+        if not self.output_count:
+            return self.outputs
+        return tuple(flat({self.outputs[0]: [None] * self.output_count(self.with_defaults(attrs))}))
+
     def __call__(self, inputs: Tensors, attrs: Mapping[str, Any]) -> Tensors:
-        dtype = inputs[self.inputs[0]].dtype.name
+        dtype = next(array for name, array in inputs.items() if slot_of(name) == self.inputs[0]).dtype.name
         if dtype not in self.dtypes:
             raise InvalidInput(f"{self.name} has no {dtype} kernel")
         for slot in self.shape_inputs:
             if slot in inputs and inputs[slot].dtype not in (np.int32, np.int64):
                 raise InvalidInput(f"{slot} must be int32 or int64, not {inputs[slot].dtype}")
         with np.errstate(all="ignore"):
-            returned = self.function(*(inputs.get(slot) for slot in self.inputs), **attrs)
+            returned = self.function(*map(grouped(inputs).get, self.inputs), **attrs)
         arrays = returned if isinstance(returned, tuple) else (returned,)
-        return {slot: np.asarray(array) for slot, array in zip(self.outputs, arrays, strict=True)}
+        by_name = flat(dict(zip(self.outputs, arrays, strict=True)))
+        return {name: np.asarray(array) for name, array in by_name.items()}
 
 
 _OPS: dict[str, Op] = {}
 
 
-def operator(**signature: Any) -> Callable[[F], F]:
-    """Add a function to the catalogue under its own name. The keywords are the fields of `Op`."""
+def operator(name: str = "", **signature: Any) -> Callable[[F], F]:
+    """Add a function to the catalogue, by default under its own name. The keywords are the fields of `Op`."""
 
     def register(function: F) -> F:
-        _OPS[function.__name__] = Op(function.__name__, function, **signature)
+        _OPS[name or function.__name__] = Op(name or function.__name__, function, **signature)
         return function
 
     return register

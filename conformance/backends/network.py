@@ -13,6 +13,7 @@ from converters.registry import Converter, built_in
 from converters.versions import detect
 from reference.catalogue import catalogue
 from reference.errors import Unsupported
+from reference.slots import flat, grouped
 from reports.errors import UsageError
 
 
@@ -60,9 +61,12 @@ class NetworkBackend(Backend):
         ctx = Context(
             self.trt, self.features, builder or self.builder, implicit_batch=implicit, fp16_inside=fp16_inside
         )
-        inputs = {}
+        inputs: dict[str, Any] = {}
         for slot, each in spec.inputs.items():
             dtype = ctx.data_type(each.dtype)
+            if each.weights:
+                inputs[slot] = each.weights()
+                continue
             if implicit and each.values:
                 raise Unsupported("implicit batch has no shape tensors")
             if implicit and not (each.dims and each.shapes.low[0]):
@@ -73,8 +77,10 @@ class NetworkBackend(Backend):
             ctx.shape_ranges[slot] = each.shapes.low, each.shapes.high
             if each.values:
                 ctx.value_ranges[slot] = each.values.low, each.values.high
+        if implicit and len({each.shapes.opt[0] for each in spec.inputs.values() if not each.weights}) > 1:
+            raise Unsupported("implicit batch needs the same batch axis in every input")
         function = self.converters[spec.op]
-        returned = function(ctx, dict(inputs), spec.full_attrs)
+        returned = function(ctx, grouped(inputs), spec.full_attrs)
         for slot, tensor in self._outputs(spec, function, returned).items():
             if tensor.is_network_input or tensor.is_network_output:
                 tensor = ctx.network.add_identity(tensor).get_output(0)
@@ -86,15 +92,14 @@ class NetworkBackend(Backend):
         if not isinstance(returned, Mapping):
             raise ConverterError(f'{whose} returned {type(returned).__name__}, not {{"Out": tensor, ...}}')
         op = catalogue().get(spec.op)
-        slots = op.outputs if op else tuple(returned)
-        if set(returned) - set(op.training_outputs if op else ()) != set(slots):
-            raise ConverterError(f"{whose} returned {list(returned)}, not {list(slots)}")
-        for slot in slots:
-            if not isinstance(returned[slot], self.trt.ITensor):
-                raise ConverterError(
-                    f"{whose} gave {type(returned[slot]).__name__} for {slot}, not an ITensor"
-                )
-        return {slot: returned[slot] for slot in slots}
+        named = flat(returned)
+        names = op.output_names(spec.attrs) if op else tuple(named)
+        if set(named) - set(op.training_outputs if op else ()) != set(names):
+            raise ConverterError(f"{whose} returned {list(named)}, not {list(names)}")
+        for name in names:
+            if not isinstance(named[name], self.trt.ITensor):
+                raise ConverterError(f"{whose} gave {type(named[name]).__name__} for {name}, not an ITensor")
+        return {name: named[name] for name in names}
 
     def _config(self, builder: Any = None) -> Any:
         trt, target = self.trt, self.target
@@ -120,13 +125,14 @@ class NetworkBackend(Backend):
         builder = builder or self.builder
         config = self._config(builder)
         ctx.set_precision(config)
+        fed = {slot: each for slot, each in spec.inputs.items() if not each.weights}
         if ctx.implicit_batch:
-            builder.max_batch_size = max(each.shapes.high[0] for each in spec.inputs.values())
+            builder.max_batch_size = max(each.shapes.high[0] for each in fed.values())
             return config
         if self.features.implicit_batch:
             builder.max_batch_size = 1
         profile, is_needed = builder.create_optimization_profile(), False
-        for index, (slot, each) in enumerate(spec.inputs.items()):
+        for index, (slot, each) in enumerate(fed.items()):
             if each.values and ctx.network.get_input(index).is_shape_tensor:
                 profile.set_shape_input(slot, *(list(point) for point in each.values))
                 is_needed = True

@@ -123,8 +123,8 @@ class PaddleTRTBackend(Backend):
             needs_kernels = (
                 has_plugin or dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
             )
-            not_judged = op.outputs if needs_kernels else op.index_outputs
-        return PaddleTRTEngine(predictor, op.outputs, not_judged)
+            not_judged = op.output_names(spec.attrs) if needs_kernels else op.index_outputs
+        return PaddleTRTEngine(predictor, op.output_names(spec.attrs), not_judged)
 
     def _model(self, spec: EngineSpec) -> bytes:
         dims = {slot: each.dims for slot, each in spec.inputs.items()}
@@ -134,7 +134,7 @@ class PaddleTRTBackend(Backend):
             }
         program = one_op_program(self._paddle, spec, dims)
         self._paddle.static.io.prepend_feed_ops(program, list(spec.inputs))
-        self._paddle.static.io.append_fetch_ops(program, list(op_of(spec).outputs))
+        self._paddle.static.io.append_fetch_ops(program, list(op_of(spec).output_names(spec.attrs)))
         return bytes(program.desc.serialize_to_string())
 
     def _config(self, spec: EngineSpec, folder: Path) -> Any:

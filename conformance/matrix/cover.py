@@ -1,15 +1,17 @@
 """The terms in which a matrix is declared, and how they multiply out into engines and cases."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 import numpy as np
 
 from conformance.cases import MIXED, Case, EngineSpec, InputSpec, Range, Shape, ShapeMode
-from conformance.data import kinds
+from conformance.data import Maker, generate, kinds
+from reference.catalogue import catalogue
 
 Span = int | tuple[int, int, int]
 """A number, or the (min, opt, max) that it takes under a profile."""
@@ -29,11 +31,20 @@ class Values:
 
 
 @dataclass(frozen=True)
+class Drawn:
+    """An input with a dtype of its own, or with its own way to draw data. Others are just their spans."""
+
+    spans: Sequence[Span]
+    dtype: str | None = None
+    make: Maker | None = None
+
+
+@dataclass(frozen=True)
 class Setup:
     """The inputs of an engine, and the attributes that have to suit their shapes."""
 
     label: str
-    inputs: Mapping[str, Sequence[Span] | Values]
+    inputs: Mapping[str, Sequence[Span] | Values | Drawn]
     attrs: Mapping[str, Any] = field(default_factory=dict)
     shape_modes: Sequence[ShapeMode] = SHAPE_MODES
 
@@ -45,6 +56,8 @@ class Mode:
     setups: Sequence[Setup]
     brief: bool = False
     """Give each kind of data one point of the profile, not all four."""
+    data: Callable[[str], Iterable[str]] = field(default=kinds)
+    """The kinds of data for a dtype. The first is the ordinary one. A `Drawn.make` may know further kinds."""
 
 
 def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode], compiles: bool = False) -> Iterator[Case]:
@@ -110,7 +123,7 @@ def invalid(
 
 
 def _cases(spec: EngineSpec, mode: Mode, setup: Setup) -> Iterator[Case]:
-    data, shape_mode = list(kinds(spec.dtype)), spec.shape_mode
+    data, shape_mode = list(mode.data(spec.dtype)), spec.shape_mode
     points = _POINTS if _varies(spec) else _POINTS[:1]
     if shape_mode == "implicit" and any(each.values for each in spec.inputs.values()):
         pairs = [(points[0], data[0])]  # No engine can be built, so more data would show nothing.
@@ -145,11 +158,18 @@ def _engine(op: str, attrs: Mapping[str, Any], dtype: str, shape_mode: ShapeMode
         if isinstance(each, Values):
             shape = (len(each.spans),) if each.shape is None else each.shape
             inputs[slot] = InputSpec("int32", shape, Range(*[shape] * 3), _range(each.spans, len(each.spans)))
-        else:
-            shapes = _range(each, {"static": 0, "implicit": 1, "dynamic": len(each)}[shape_mode])
-            is_free = [shape_mode == "dynamic" and not isinstance(span, int) for span in each]
-            dims = tuple(-1 if free else size for free, size in zip(is_free, shapes.opt, strict=True))
-            inputs[slot] = InputSpec("float32" if dtype == MIXED else dtype, dims, shapes)
+            continue
+        drawn = each if isinstance(each, Drawn) else Drawn(each)
+        stored = drawn.dtype or ("float32" if dtype == MIXED else dtype)
+        shapes = _range(drawn.spans, {"static": 0, "implicit": 1, "dynamic": len(drawn.spans)}[shape_mode])
+        is_free = [shape_mode == "dynamic" and not isinstance(span, int) for span in drawn.spans]
+        dims = tuple(-1 if free else size for free, size in zip(is_free, shapes.opt, strict=True))
+        weights = None
+        if slot in catalogue()[op].weight_inputs:
+            weights = functools.partial(
+                generate, "distinct", stored, dims, f"{op} {setup.label} {slot}", drawn.make
+            )
+        inputs[slot] = InputSpec(stored, dims, shapes, weights=weights, make=drawn.make)
     return EngineSpec(op, {**attrs, **setup.attrs}, inputs, shape_mode, fp16_inside=dtype == MIXED)
 
 
@@ -178,7 +198,11 @@ def _case(
             for slot, each in spec.inputs.items()
             if each.values
         },
-        drawn={slot: _at(each.shapes, point, "min") for slot, each in spec.inputs.items() if not each.values},
+        drawn={
+            slot: _at(each.shapes, point, "min")
+            for slot, each in spec.inputs.items()
+            if not (each.values or each.weights)
+        },
         invalid=invalid,
         timed=timed and spec.shape_mode == "static",
         mode=mode,

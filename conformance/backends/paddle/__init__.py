@@ -40,7 +40,7 @@ class PaddleEngine(Engine):
         }
         try:
             with refusals():
-                fetched = self._executor.run(program, feed, list(op.outputs), scope=scope)
+                fetched = self._executor.run(program, feed, list(op.output_names(spec.attrs)), scope=scope)
         except Refused as refusal:
             dtype = spec.dtype
             if _NO_KERNEL.search(str(refusal)) and dtype in op.dtypes:
@@ -49,7 +49,7 @@ class PaddleEngine(Engine):
             raise
         return {
             slot: array.view(bfloat16) if array.dtype == np.uint16 else array
-            for slot, array in zip(op.outputs, fetched, strict=True)
+            for slot, array in zip(op.output_names(spec.attrs), fetched, strict=True)
         }
 
 

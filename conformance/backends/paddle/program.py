@@ -9,6 +9,7 @@ from conformance.backends.base import Refused
 from conformance.cases import EngineSpec, Shape
 from reference.catalogue import Op, catalogue
 from reference.errors import Unsupported
+from reference.slots import grouped
 
 _ENFORCED = re.compile(
     r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal|External)(\)|Error)"
@@ -45,10 +46,12 @@ def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> 
         slot: block.create_var(name=slot, shape=dims[slot], dtype=_storage(each.dtype))
         for slot, each in spec.inputs.items()
     }
-    dtype = inputs[op.inputs[0]].dtype
-    outputs = {slot: block.create_var(name=slot, dtype=dtype) for slot in op.outputs + op.training_outputs}
+    names = op.output_names(spec.attrs) + op.training_outputs
+    outputs = {name: block.create_var(name=name, dtype=_storage(spec.dtype)) for name in names}
     with refusals():
-        block.append_op(type=op.name, inputs=inputs, outputs=outputs, attrs=dict(spec.attrs))
+        block.append_op(
+            type=op.name, inputs=grouped(inputs), outputs=grouped(outputs), attrs=dict(spec.attrs)
+        )
     return program
 
 

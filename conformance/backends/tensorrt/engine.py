@@ -75,7 +75,7 @@ class TensorRTEngine(Engine):
 
     def _bind_inputs(self, inputs: Tensors) -> None:
         self._buffers.clear()
-        self._batch = len(next(iter(inputs.values()))) if self._is_implicit else 0
+        self._batch = len(inputs[self._input_names[0]]) if self._is_implicit else 0
         for name in self._input_names:
             array = inputs[name]
             self._bind(name, Buffer(self._device, name, array.nbytes, self._on_host[name], array))
