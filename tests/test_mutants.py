@@ -1,9 +1,11 @@
 """The default matrix catches every mutant, for the right reason, with cases that the original passes."""
 
 import functools
+import importlib
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -18,6 +20,11 @@ from conformance.verdict import judge
 from reports.results import Result
 from tests.mutants import IMPLICIT_BATCH_MUTANTS, MUTANTS
 
+FAMILY_MUTANTS = [
+    mutant
+    for file in sorted(Path(__file__).parent.glob("mutants_*.py"))
+    for mutant in importlib.import_module(f"tests.{file.stem}").MUTANTS
+]
 matrix = functools.cache(built_in_cases)
 
 
@@ -26,7 +33,7 @@ def each_of(mutants):
 
 
 def words_of(mutant):
-    return [mutant.module, *mutant.caught_by.split()]
+    return ([] if mutant in FAMILY_MUTANTS else [mutant.module]) + mutant.caught_by.split()
 
 
 def run_here(mutant, converters):
@@ -72,7 +79,7 @@ def assert_caught(mutant, run, folder):
     assert any(re.match(mutant.symptom, each) for each in symptoms), symptoms[:3]
 
 
-@each_of(MUTANTS)
+@each_of(MUTANTS + FAMILY_MUTANTS)
 def test_the_simulator_catches(mutant, tmp_path):
     assert_caught(mutant, run_here, tmp_path)
 
