@@ -1,0 +1,35 @@
+"""Layers that work along rows. Sums are exact and rounded once, where a GPU rounds as it goes."""
+
+from typing import Any
+
+import numpy as np
+
+from conformance.backends.sim.layers.table import NotModelled, flushed, masked_axes, models, require
+from reference.dtypes import Array, is_float
+
+_OPERANDS = ["NONE", "TRANSPOSE", "VECTOR"]
+
+
+@models("MatrixMultiply", op0=_OPERANDS, op1=_OPERANDS)
+def matrix_multiply(a: Array, b: Array, *, op0: str, op1: str) -> Array:
+    if not is_float(a.dtype):
+        raise NotModelled(f"a MatrixMultiply of {a.dtype}")
+    rows = a[..., None, :] if op0 == "VECTOR" else a.swapaxes(-1, -2) if op0 == "TRANSPOSE" else a
+    columns = b[..., None] if op1 == "VECTOR" else b.swapaxes(-1, -2) if op1 == "TRANSPOSE" else b
+    batches = zip(rows.shape[:-2], columns.shape[:-2], strict=True)
+    fits = rows.shape[-1] == columns.shape[-2] and all(len({*sizes} - {1}) <= 1 for sizes in batches)
+    require(fits, f"MatrixMultiply of {list(rows.shape)} and {list(columns.shape)}")
+    product = flushed(rows).astype(np.float64) @ flushed(columns).astype(np.float64)
+    vectors = tuple(axis for axis, op in ((-2, op0), (-1, op1)) if op == "VECTOR")
+    return flushed(product.squeeze(vectors).astype(a.dtype))
+
+
+@models("SoftMax")
+def softmax(x: Array, *, axes: int) -> Any:
+    if len(masked_axes(axes)) != 1:
+        raise NotModelled(f"a SoftMax over the axes {masked_axes(axes)}")
+    (axis,) = masked_axes(axes)
+    wide = x.astype(np.float64)
+    shifted = wide - wide.max(axis, keepdims=True, initial=-np.inf)
+    total = np.logaddexp.reduce(shifted, axis, keepdims=True)
+    return flushed(np.exp(shifted - total).astype(x.dtype))
