@@ -31,7 +31,7 @@ class Tensor:
 @dataclass(frozen=True, eq=False)
 class Node:
     kind: str
-    """The name of its LayerType."""
+    """The name of its LayerType, without underscores."""
     name: str
     inputs: tuple[Tensor | None, ...]
     outputs: tuple[Tensor, ...]
@@ -72,7 +72,7 @@ def _tensor(trt: Any, tensor: Any) -> Tensor:
 
 
 def _node(trt: Any, layer: Any, tensor_of: Callable[[Any], Tensor]) -> Node:
-    kind = trt.ILayer.type.fget(layer).name  # IActivationLayer has a `type` of its own.
+    kind = trt.ILayer.type.fget(layer).name.replace("_", "")  # IActivationLayer has a `type` of its own.
     if kind not in MODELS:
         raise NotModelled(f"{kind} layers, such as {layer.name}")
     model = MODELS[kind]
