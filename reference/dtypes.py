@@ -15,6 +15,17 @@ DTYPES: dict[str, np.dtype[Any]] = {
     name: np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
     for name in (*FLOATS, *INTEGERS, "int8", "bool")
 }
+DTYPE_CODES = {
+    0: "bool",
+    2: "int32",
+    3: "int64",
+    4: "float16",
+    5: "float32",
+    6: "float64",
+    21: "int8",
+    22: "bfloat16",
+}
+"""The numbers by which Paddle's attributes name dtypes."""
 _FLOAT_DTYPES = frozenset(DTYPES[name] for name in FLOATS)
 
 
