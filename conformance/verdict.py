@@ -108,8 +108,10 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     if op and not backend.has_int64:
         got |= {
             slot: got[slot].astype(np.int64)
-            for slot in op.index_outputs
-            if slot in got and got[slot].dtype == np.int32
+            for slot, want in outcome.want.items()
+            if slot in op.index_outputs
+            and slot in got
+            and (got[slot].dtype, want.dtype) == (np.int32, np.int64)
         }
     for slot, want in outcome.want.items():
         if slot in engine.not_judged:
