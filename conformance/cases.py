@@ -10,6 +10,7 @@ import numpy as np
 from conformance.data import Maker, generate
 from reference.catalogue import catalogue
 from reference.dtypes import Array, Tensors
+from reference.slots import slot_of
 
 Shape = tuple[int, ...]
 ShapeMode = Literal["static", "dynamic", "implicit"]
@@ -66,8 +67,8 @@ class EngineSpec:
         known = catalogue().get(op)
         specs = {}
         for slot, array in inputs.items():
-            feeds_shape = known is not None and slot in known.shape_inputs
-            is_weight = known is not None and slot in known.weight_inputs
+            feeds_shape = known is not None and slot_of(slot) in known.shape_inputs
+            is_weight = known is not None and slot_of(slot) in known.weight_inputs
             is_free = shape_mode == "dynamic" and not feeds_shape and not is_weight
             dims = (-1,) * array.ndim if is_free else array.shape
             weights = functools.partial(np.asarray, array) if is_weight else None

@@ -17,6 +17,9 @@ _FOLDED = {
     "SUB": lambda a, b: a - b,
     "PROD": lambda a, b: a * b,
     "MAX": max,
+    "MIN": min,
+    "FLOOR_DIV": lambda a, b: a // b,
+    "EQUAL": lambda a, b: a == b,
     "LESS": lambda a, b: a < b,
 }
 
@@ -102,7 +105,7 @@ class Context(Network):
         return parts[0] if len(parts) == 1 else self.network.add_concatenation(parts).get_output(0)
 
     def compute(self, operation: str, a: Size, b: Size) -> Size:
-        """SUM, SUB, PROD, MAX or LESS of two sizes. Known sizes add no layer."""
+        """An ElementWise operation on two sizes. Known sizes add no layer."""
         if isinstance(a, int) and isinstance(b, int):
             return _FOLDED[operation](a, b)  # type: ignore[operator]
         return self.elementwise(operation, self.pack([a]), self.pack([b]))

@@ -70,9 +70,9 @@ class Op:
         dtype = next(array for name, array in inputs.items() if slot_of(name) == self.inputs[0]).dtype.name
         if dtype not in self.dtypes:
             raise InvalidInput(f"{self.name} has no {dtype} kernel")
-        for slot in self.shape_inputs:
-            if slot in inputs and inputs[slot].dtype not in (np.int32, np.int64):
-                raise InvalidInput(f"{slot} must be int32 or int64, not {inputs[slot].dtype}")
+        for name, array in inputs.items():
+            if slot_of(name) in self.shape_inputs and array.dtype not in (np.int32, np.int64):
+                raise InvalidInput(f"{name} must be int32 or int64, not {array.dtype}")
         with np.errstate(all="ignore"):
             returned = self.function(*map(grouped(inputs).get, self.inputs), **attrs)
         arrays = returned if isinstance(returned, tuple) else (returned,)

@@ -283,7 +283,7 @@ TOP_K = [
 
 _PADDED_AXIS = "axis = ctx.axis(layout.index(name), x)"
 _SIZES = "sizes = ctx.sizes(x)"
-_FILL = 'ctx.constant(_fill(attrs["value"], dtype), dtype)'
+_FILL = 'ctx.constant(fill_value(attrs["value"], dtype), dtype)'
 _REFLECT_CHECK = 'ctx.compute("LESS", widest, sizes[axis])'
 PAD3D = [
     Mutant(

@@ -33,12 +33,12 @@ def pad3d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if mode == "constant" and ctx.implicit_batch:
         # Here Slice takes no fill value. A border of it, replicated, comes to the same.
         for axis in [ctx.axis(layout.index(name), x) for name in "WHD"]:
-            x, starts[axis] = _bordered(ctx, x, axis, _fill(attrs["value"], dtype)), starts[axis] + 1
+            x, starts[axis] = bordered(ctx, x, axis, fill_value(attrs["value"], dtype)), starts[axis] + 1
         mode = "replicate"
     layer = ctx.slice(x, starts, sizes)
     layer.mode = getattr(ctx.trt.SampleMode, SAMPLE_MODES[mode])
     if mode == "constant":
-        layer.set_input(4, ctx.constant(_fill(attrs["value"], dtype), dtype))
+        layer.set_input(4, ctx.constant(fill_value(attrs["value"], dtype), dtype))
     return {"Out": layer.get_output(0)}
 
 
@@ -52,7 +52,7 @@ def _pads(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[Size]:
     return ctx.unpack(tensor)
 
 
-def _bordered(ctx: Context, x: Tensor, axis: int, fill: float) -> Tensor:
+def bordered(ctx: Context, x: Tensor, axis: int, fill: float) -> Tensor:
     border = np.full([1 if each == axis else size for each, size in enumerate(x.shape)], fill)
     before, after = (ctx.constant(border, ctx.dtype(x)) for _ in range(2))
     layer = ctx.network.add_concatenation([before, x, after])
@@ -60,7 +60,7 @@ def _bordered(ctx: Context, x: Tensor, axis: int, fill: float) -> Tensor:
     return layer.get_output(0)
 
 
-def _fill(value: float, dtype: str) -> float:
+def fill_value(value: float, dtype: str) -> float:
     single = float(np.float32(value))
     if not dtype.startswith("int"):
         return single

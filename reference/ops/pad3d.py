@@ -38,7 +38,7 @@ def pad3d(
     for axis, before, after in zip(_WHD_AXES[data_format], pads[::2], pads[1::2], strict=True):
         sources = _sources(x.shape[axis], before, after, mode)
         if mode == "constant":
-            layer = np.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), _fill(value, x.dtype))
+            layer = np.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), fill_value(value, x.dtype))
             x = np.concatenate([x, layer], axis)
         x = x.take(sources, axis)
     return x
@@ -62,7 +62,7 @@ def _sources(size: int, before: int, after: int, mode: str) -> Array:
     return size - 1 - abs(size - 1 - abs(positions))
 
 
-def _fill(value: float, dtype: np.dtype[Any]) -> Any:
+def fill_value(value: float, dtype: np.dtype[Any]) -> Any:
     """The attribute is a float32, which is truncated toward zero for integers."""
     single = np.float32(value)
     if not is_float(dtype) and not np.iinfo(dtype).min <= float(single) <= np.iinfo(dtype).max:
