@@ -41,6 +41,8 @@ class Op:
     """int64 outputs that may come as int32 from an engine that has no int64."""
     training_outputs: tuple[str, ...] = ()
     """Outputs that Paddle declares and leaves without data at inference."""
+    in_place: Mapping[str, str] = field(default_factory=dict)
+    """Training outputs that must be the same variable as an input, and that input."""
     rule: Rule = field(default=exact)
     moves_data: Callable[[Mapping[str, Any]], bool] = field(default=lambda attrs: False)
     """Whether, with these attributes, the op is a copy, so that its speed compares with one."""

@@ -48,6 +48,7 @@ def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> 
     }
     names = op.output_names(spec.attrs) + op.training_outputs
     outputs = {name: block.create_var(name=name, dtype=_storage(spec.dtype)) for name in names}
+    outputs |= {name: inputs[slot] for name, slot in op.in_place.items() if slot in inputs}
     with refusals():
         block.append_op(
             type=op.name, inputs=grouped(inputs), outputs=grouped(outputs), attrs=dict(spec.attrs)
