@@ -84,7 +84,7 @@ def _case(line: _Line, uses: collections.Counter[str]) -> Case:
                 raise ValueError(
                     f"{slot} takes {'a list of tensors' if slot in op.list_inputs else 'one tensor'}"
                 )
-        attrs = _typed_attrs(op, attrs)
+        attrs = typed_attrs(op, attrs)
         if outputs is not None:
             outputs = {slot: each for slot, each in outputs.items() if slot not in op.training_outputs}
             _check_names("output", flat(outputs), op.output_names(attrs), op.output_names(attrs))
@@ -116,7 +116,7 @@ def _check_names(kind: str, given: Mapping[str, Any], known: Any, required: Any 
         raise ValueError(f"the {kind} {absent[0]} is missing")
 
 
-def _typed_attrs(op: Op, attrs: dict[str, Any]) -> dict[str, Any]:
+def typed_attrs(op: Op, attrs: dict[str, Any]) -> dict[str, Any]:
     _check_names("attribute", attrs, op.attributes)
     typed = {}
     for name, value in attrs.items():

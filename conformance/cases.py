@@ -84,7 +84,7 @@ class EngineSpec:
 
     @property
     def dtype(self) -> str:
-        return next(iter(self.inputs.values())).dtype
+        return next((each.dtype for each in self.inputs.values()), "")
 
     @property
     def dtype_label(self) -> str:
@@ -108,6 +108,10 @@ class Case:
     mode: str = ""
     shape: str = ""
     data: str = ""
+    model_ops: tuple[str, ...] = ()
+    """The ops of a saved model that the case stands for."""
+    declined: str = ""
+    """Why no backend can be asked, where a model's op makes no case that could run."""
 
     def inputs(self, seed: int) -> Tensors:
         def of(slot: str, spec: InputSpec) -> Array:

@@ -97,8 +97,10 @@ def read(path: Path) -> list[Entry]:
 class Expectations:
     """The entries that apply to one run. The first that covers a case decides, and users' come first."""
 
-    def __init__(self, users: Sequence[Entry], environment: Environment, on_matrix: bool) -> None:
-        self._environment, self._on_matrix = environment, on_matrix
+    def __init__(
+        self, users: Sequence[Entry], environment: Environment, on_matrix: bool, may_decline: bool = False
+    ) -> None:
+        self._environment, self._may_decline = environment, may_decline
         folders = [BUILT_IN / environment.backend, BUILT_IN / "common"] if on_matrix else []
         built_in = [
             entry for folder in folders for file in sorted(folder.glob("*.toml")) for entry in read(file)
@@ -113,7 +115,7 @@ class Expectations:
             if result.status == "pass" and result.op in self._environment.converters:
                 entry = None  # A user's converter may do what the built-in one declines.
         if entry is None:
-            allowed: Sequence[str] = ["pass"] if self._on_matrix else ["pass", "unsupported"]
+            allowed: Sequence[str] = ["pass", "unsupported"] if self._may_decline else ["pass"]
         else:
             allowed = _listed(entry.status)
         result.unexpected = result.status not in allowed

@@ -28,7 +28,16 @@ class Target:
     )
     converters: Path | None = _option(None, "A file or folder of converters, which replace or add by op.")
     cases: Path | None = _option(None, "A JSON Lines file of cases, in place of the built-in matrix.")
-    seed: int = _option(0, "Seeds the data of the built-in matrix.")
+    model: Path | None = _option(None, "A saved Paddle model or its folder, whose ops become the cases.")
+    shape: list[str] | None = field(
+        default=None,
+        hash=False,  # A worker keeps its backend by target, and a list has no hash.
+        metadata={
+            "help": "The size of one input of --model. May be repeated.",
+            "metavar": "NAME=1x3x224x224",
+        },
+    )
+    seed: int = _option(0, "Seeds the data of the built-in matrix, or of a model's cases.")
     tactic_sources: str | None = _option(
         None, "TensorRT's tactic sources, separated by commas, or 'none'. Default: TensorRT's.", "NAMES"
     )
@@ -44,6 +53,10 @@ class Target:
             raise UsageError(f"unknown backend {self.backend!r}: choose from {', '.join(BACKENDS)}")
         if self.converters and self.backend not in ("tensorrt", "sim"):
             raise UsageError(f"the {self.backend} backend would not run --converters: use tensorrt or sim")
+        if self.model and self.cases:
+            raise UsageError("--model and --cases each give the cases: choose one")
+        if self.shape and not self.model:
+            raise UsageError("--shape sizes the inputs of a --model, and there is none")
         if self.optimization_level not in (None, *range(6)):
             raise UsageError(f"--optimization-level must be from 0 to 5, not {self.optimization_level}")
         if not 0 < self.case_timeout <= 86400:
@@ -83,7 +96,8 @@ def arguments(options: Target) -> Iterator[str]:
     for option in dataclasses.fields(options):
         value = getattr(options, option.name)
         if value != option.default:
-            yield from [flag(option)] if value is True else [flag(option), str(value)]
+            for each in value if isinstance(value, list) else [value]:
+                yield from [flag(option)] if each is True else [flag(option), str(each)]
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -26,7 +26,9 @@ class Record:
         if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
             raise UsageError("--latency times the matrix's *-static-model-* cases, and none is selected")
         users = expectations.read(scope.expectations) if scope.expectations else []
-        self._expectations = expectations.Expectations(users, environment, on_matrix=not target.cases)
+        self._expectations = expectations.Expectations(
+            users, environment, on_matrix=not (target.cases or target.model), may_decline=bool(target.cases)
+        )
         self._plan, self._out, self._began = plan, out, time.monotonic()
         started = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
         self.run = Run(

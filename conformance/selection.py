@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conformance import casefile, siblings, user_converters
+from conformance import casefile, models, siblings, user_converters
 from conformance.cases import DTYPE_LABELS, Case, by_engine
 from conformance.matrix import built_in_cases
 from conformance.options import Scope, Target
@@ -23,6 +23,8 @@ class Plan:
 
 
 def all_cases(target: Target) -> list[Case]:
+    if target.model:
+        return models.read(target.model, target.shape or [], target.seed)
     return casefile.read(target.cases) if target.cases else built_in_cases()
 
 
@@ -34,6 +36,8 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     if keyword.strip():
         cases = _matching(cases, keyword)
     filters = [("--cases", str(target.cases))] if target.cases else []
+    filters += [("--model", str(target.model))] if target.model else []
+    filters += [("--shape", each) for each in target.shape or []]
     filters += [("--op", op) for op in scope.op or []] + [("--dtype", dtype) for dtype in dtypes]
     filters += [("-k", keyword)] if keyword.strip() else []
     fingerprint = _fingerprint(target, cases)
@@ -87,6 +91,7 @@ def _fingerprint(target: Target, cases: list[Case]) -> str:
     ]
     files += user_converters.source_files(target.converters) if target.converters else []
     files += [target.cases] if target.cases else []
+    files += [models.file_of(target.model)] if target.model else []
     digest = hashlib.sha256("\n".join(case.id for case in cases).encode())
     for file in files:
         digest.update(file.read_bytes())

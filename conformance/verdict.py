@@ -34,6 +34,7 @@ def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Re
             for name, value in spec.full_attrs.items()
         },
         input_shapes=case.input_shapes,
+        model_ops=list(case.model_ops),
         invalid=case.invalid,
         reason=reason,
         log=log,
@@ -42,6 +43,8 @@ def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Re
 
 def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
     """`engine` builds the case's engine, or gives again what that gave or raised."""
+    if case.declined:
+        return result_of(case, "unsupported", case.declined)
     if backend.needs_given_outputs and case.outputs is None and not case.invalid:
         return result_of(case, "unsupported", "the case gives no outputs to hold the reference to")
     inputs = case.inputs(backend.target.seed)

@@ -91,7 +91,7 @@ def _flag_unexplained(run: Run) -> None:
 
     Only a user's own cases may be `unsupported` with no expectation.
     """
-    own_cases = any(option.startswith(("--cases", "--model")) for option in run.selection.filters)
+    own_cases = any(option.startswith("--cases") for option in run.selection.filters)
     harmless = ("pass", "unsupported") if own_cases else ("pass",)
     for result in run.results:
         if result.status not in harmless and not result.expectation.strip():

@@ -63,6 +63,8 @@ class Result(msgspec.Struct, omit_defaults=True):
     data: str = ""
     attrs: dict[str, Any] = {}
     input_shapes: dict[str, list[int]] = {}
+    model_ops: list[str] = []
+    """The ops of the --model that this case stands for: each one's position, name and place."""
     invalid: bool = False
     """Whether the input is one that must be rejected."""
     rejected_by: Literal["", "InvalidInput", "TensorRT", "Paddle", "assertion"] = ""

@@ -12,7 +12,7 @@ from reports.results import Run
 from reports.tally import OUTCOMES, Tally, known_failures, tally_by_op
 from reports.targets import Target, targets_of
 from reports.verdict import verdict_on
-from reports.wording import explanation, one_line, printable, ulps_beside_bound
+from reports.wording import explanation, one_line, printable, some_of, ulps_beside_bound
 
 MAX_LISTED = 20
 
@@ -27,6 +27,7 @@ def print_targets(targets: Sequence[Target], console: Console) -> None:
         print_line(console, one_line(f"Backend: {target.label}{gpu}"), "bold")
         if target.results:
             console.print(_table(target))
+        _print_model_ops(target, console)
         _print_known_failures(target, console)
         _print_causes(target.causes, console)
     verdict = verdict_on(targets)
@@ -60,6 +61,14 @@ def _table(target: Target) -> Table:
     table.add_section()
     add_row("total", target.tally, "")
     return table
+
+
+def _print_model_ops(target: Target, console: Console) -> None:
+    if results := [each for each in target.results if each.model_ops and each.status != "pass"]:
+        print_line(console, "Ops of the model that did not pass", "bold")
+        for result in results[:MAX_LISTED]:
+            print_line(console, f"  {one_line(f'{result.status} {result.id}: {some_of(result.model_ops)}')}")
+        _end_list(len(results), console)
 
 
 def _print_known_failures(target: Target, console: Console) -> None:

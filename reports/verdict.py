@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reports.tally import PARTLY_JUDGED
+from reports.tally import PARTLY_JUDGED, outcome
 from reports.targets import Target
-from reports.wording import counted
+from reports.wording import counted, some_of
 
 WITHOUT_CONVERTERS = ("paddle", "reference")
 
@@ -35,9 +35,17 @@ def verdict_on(targets: Sequence[Target]) -> Verdict:
         counted(len(stale), "stale expectation") if stale else "",
         "incomplete" if gaps or not targets else "",
     ]
+    total += _model_coverage(targets)
     if any(faults):
         return Verdict(False, f"Failed: {total}, {', '.join(filter(None, faults))}", gaps + stale, caveats)
     return Verdict(True, f"As expected: {total}", [], caveats)
+
+
+def _model_coverage(targets: Sequence[Target]) -> str:
+    results = [result for target in targets for result in target.results]
+    ops = sum(len(result.model_ops) for result in results)
+    passed = sum(len(result.model_ops) for result in results if outcome(result) == "pass")
+    return f" for {counted(ops, 'model op')} ({passed:,} passed)" if ops else ""
 
 
 def _caveats(target: Target) -> Iterator[str]:
@@ -50,5 +58,8 @@ def _caveats(target: Target) -> Iterator[str]:
         yield f"filtered by {' '.join(target.filters)}"
     if len(target.runs) == 1 and (shard := target.runs[0].selection.shard):
         yield "only shard {}/{}".format(*shard)
+    if unchecked := [each for each in target.results if each.model_ops and each.status == "unsupported"]:
+        count, names = sum(len(each.model_ops) for each in unchecked), sorted({each.op for each in unchecked})
+        yield f"not shown to convert: {counted(count, 'op')} of the model ({some_of(names, 20)})"
     if partly := target.tally.outcomes[PARTLY_JUDGED]:
         yield f"{counted(partly, 'case')} passed with outputs that were not judged"

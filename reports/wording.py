@@ -48,6 +48,7 @@ def explanation(result: Result, mismatches: int = 1) -> list[str]:
     """What went wrong with a case, a line for each fact."""
     lines = [
         result.name and f"name: {result.name}",
+        f"in the model: {some_of(result.model_ops)}" if result.model_ops else "",
         result.reason,
         *(
             describe_mismatch(each)

@@ -42,8 +42,8 @@ def fuzz(
     ops = list(dict.fromkeys(op or strategies.by_op()))
     if unknown := [each for each in ops if each not in strategies.by_op()]:
         raise UsageError(f"--op {unknown[0]} has no strategy: choose from {', '.join(strategies.by_op())}")
-    if target.cases or target.backend == "reference":
-        raise UsageError("fuzz draws its own cases, so it takes neither --cases nor the reference backend")
+    if target.cases or target.model or target.backend == "reference":
+        raise UsageError("fuzz draws its own cases, so it takes no --cases, --model or reference backend")
     if not seconds > 0:
         raise UsageError(f"--seconds must be above 0, not {seconds}")
     source = context.get_parameter_source("seed")

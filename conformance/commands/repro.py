@@ -61,13 +61,16 @@ def repro(
 
 
 def _check_usage(target: Target, out: Path | None, seconds: float) -> None:
+    from conformance.models import file_of
+
     if target.backend == "reference":
         raise UsageError("the reference backend has nothing for a script to run: try --backend paddle")
     if not seconds >= 0:
         raise UsageError(f"--seconds must be 0 or more, not {seconds}")
     if out and out.is_dir():
         raise UsageError(f"--out takes the script's file, and {out} is a folder")
-    if out and out.resolve() in [each.resolve() for each in (target.cases, target.converters) if each]:
+    inputs = (target.cases, target.converters, target.model and file_of(target.model))
+    if out and out.resolve() in [each.resolve() for each in inputs if each]:
         raise UsageError(f"--out would overwrite the input {out}")
 
 
@@ -76,7 +79,9 @@ def _find(case_id: str, cases: list["Case"]) -> "Case":
     if case_id in by_id:
         return by_id[case_id]
     near = [each for each in by_id if case_id in each][:3] or difflib.get_close_matches(case_id, by_id)
-    hint = f"Did you mean {' or '.join(near)}?" if near else "A case from a file needs its --cases."
+    hint = (
+        f"Did you mean {' or '.join(near)}?" if near else "A case from a file needs its --cases or --model."
+    )
     raise UsageError(f"no case has the id {case_id!r}. {hint}")
 
 

@@ -30,6 +30,7 @@ _COLUMNS: dict[str, Callable[[Result], object]] = {
     "outcome": outcome,
     "unexpected": lambda result: result.unexpected,
     "name": lambda result: result.name,
+    "modelOps": lambda result: "\n".join(result.model_ops),
     "reason": lambda result: result.reason,
     "expectation": lambda result: result.expectation,
     "accuracy": lambda result: result.accuracy,

@@ -50,6 +50,7 @@ function openCase(row) {
     facts([
       ["Status", [statusOf(row), ` on ${get("target", row)}`]],
       ["Name", get("name", row)],
+      ["In the model", get("modelOps", row) && get("modelOps", row).split("\n").map((op) => el("div", {}, op))],
       ["Reason", get("reason", row)],
       ["Expectation", get("expectation", row)],
       ["Not judged", notJudged.join(", ")],

@@ -26,7 +26,7 @@ function sortedGroups(rows, name) {
 // The rows in which every word appears. Each distinct text is searched once, not once for each row.
 function search(rows, query) {
   for (const word of query.toLowerCase().split(/\s+/).filter(Boolean)) {
-    const columns = ["id", "name", "reason", "expectation"].map((name) => {
+    const columns = ["id", "name", "modelOps", "reason", "expectation"].map((name) => {
       const column = data.columns[name];
       column.lowerCase ??= column.values.map((text) => text.toLowerCase());
       return { codes: column.rows, found: column.lowerCase.map((text) => text.includes(word)) };

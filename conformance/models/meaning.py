@@ -1,0 +1,104 @@
+"""Which of a node's attributes and inputs its case takes. Whatever would be lost makes it unsupported."""
+
+import typing
+from collections.abc import Sequence
+from typing import Any
+
+from conformance.casefile import typed_attrs
+from conformance.models.graph import CODE_OF, Node, Operands, Value
+from reference.catalogue import Op
+from reference.errors import Unsupported
+from reference.slots import flat
+
+_BOOKKEEPING = """
+    op_role op_role_var op_namescope op_callstack op_device with_quant_attr out_threshold place force_cpu
+    use_cudnn use_mkldnn use_onednn use_quantizer use_addto mkldnn_data_type onednn_data_type
+    exhaustive_search workspace_size_MB is_sparse remote_prefetch stop_gradient
+""".split()  # noqa: SIM905
+"""Attributes that choose a kernel or describe the graph, and bear on no result."""
+_INERT: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(["Scale_in", "Scale_in_eltwise", "Scale_out", "Scale_x", "Scale_y"], (1,)),
+    **dict.fromkeys(["fuse_relu", "fuse_with_relu", "fuse_relu_before_depthwise_conv"], (False,)),
+    **dict.fromkeys(["fuse_residual_connection", "force_fp32_output", "is_distributed"], (False,)),
+    **dict.fromkeys(["fuse_alpha", "fuse_beta", "trainer_id", "slot"], (0,)),
+    **dict.fromkeys(["fuse_activation", "x_data_format", "y_data_format"], ("",)),
+    **dict.fromkeys(["table_names", "epmap", "height_sections"], ([],)),
+    "Scale_weights": ([1],),
+    "data_format": ("AnyLayout",),
+    "is_test": (True, False),
+}
+"""The values at which an attribute that the reference lacks changes nothing."""
+_SETS = {
+    **dict.fromkeys(["Shape", "ShapeTensor", "ShapeTensorList", "expand_shapes_tensor"], "shape"),
+    **dict.fromkeys(["StartsTensor", "StartsTensorList"], "starts"),
+    **dict.fromkeys(["EndsTensor", "EndsTensorList"], "ends"),
+    **dict.fromkeys(["StridesTensor", "StridesTensorList"], "strides"),
+    **dict.fromkeys(["AxesTensor", "AxesTensorList"], "axes"),
+    **dict.fromkeys(["Axis", "AxisTensor"], "axis"),
+    **dict.fromkeys(["RepeatTimes", "repeat_times_tensor"], "repeat_times"),
+    **dict.fromkeys(["Scale", "ScaleTensor"], "scale"),
+    **dict.fromkeys(["OutSize", "SizeTensor"], "out_h"),
+    **{"SectionsTensorList": "sections", "ShiftsTensor": "shifts", "Paddings": "paddings", "K": "k"},
+    **{"BiasTensor": "bias", "Min": "min", "Max": "max", "ValueTensor": "value"},
+}
+"""The attribute that each optional input overrides. Any other slot may have its attribute's own name."""
+
+
+def attribute_of(slot: str) -> str:
+    return _SETS.get(slot, slot)
+
+
+def numbers(slot: str, values: list[Value]) -> list[Any]:
+    """The elements of the constants in a slot."""
+    arrays = [each.data for each in values if each.data is not None]
+    if len(arrays) < len(values):
+        raise Unsupported(f"its {slot} is known only when the model runs")
+    return [number for array in arrays for number in array.ravel().tolist()]
+
+
+def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict[str, Value]]:
+    """The attributes, with constant operands folded in, and the inputs that remain, by name."""
+    attrs = {
+        name: value
+        for name, value in node.attrs.items()
+        if name not in _BOOKKEEPING and (name in op.attributes or value not in _INERT.get(name, ()))
+    }
+    folded = [slot for slot in operands if attribute_of(slot) in op.attributes]
+    if len({attribute_of(slot) for slot in folded}) < len(folded):
+        raise Unsupported(f"its inputs {', '.join(folded)} override each other")
+    for slot in folded:
+        attrs |= _as_attributes(op, attribute_of(slot), numbers(slot, operands[slot]))
+    if attrs.get("scale") and "out_h" in map(attribute_of, folded):
+        raise Unsupported("it has both a scale and a tensor of sizes")
+    if unknown := [f"attribute {name}={attrs[name]!r}" for name in attrs if name not in op.attributes] + [
+        f"input {slot}" for slot in operands if slot not in (*folded, *op.inputs)
+    ]:
+        raise Unsupported(f"the reference does not know its {unknown[0]}")
+    inputs = _inputs(op, {slot: values for slot, values in operands.items() if slot not in folded})
+    if "in_dtype" in op.attributes and attrs.get("out_dtype", -1) != -1:  # Paddle 3 leaves it to the operand.
+        attrs.setdefault("in_dtype", CODE_OF.get(next(iter(inputs.values())).type.dtype))
+    try:
+        return typed_attrs(op, attrs), inputs
+    except ValueError as error:
+        raise Unsupported(f"the reference does not take its {error}") from error
+
+
+def _as_attributes(op: Op, name: str, elements: list[Any]) -> dict[str, Any]:
+    if name == "out_h" and len(elements) == 2:
+        return {"out_h": elements[0], "out_w": elements[1]}
+    kind = op.attributes[name].annotation
+    is_list = any(typing.get_origin(each) is Sequence for each in (kind, *typing.get_args(kind)))
+    return {name: elements if is_list or len(elements) != 1 else elements[0]}
+
+
+def _inputs(op: Op, operands: Operands) -> dict[str, Value]:
+    if absent := [slot for slot in op.required_inputs if slot not in operands]:
+        raise Unsupported(f"it has no input {absent[0]}")
+    by_slot: dict[str, Any] = {}
+    for slot in (each for each in op.inputs if each in operands):
+        if slot in op.shape_inputs:
+            numbers(slot, operands[slot])
+        if slot not in op.list_inputs and len(operands[slot]) > 1:
+            raise Unsupported(f"the reference takes one tensor as {slot}, not {len(operands[slot])}")
+        by_slot[slot] = operands[slot] if slot in op.list_inputs else operands[slot][0]
+    return flat(by_slot)

@@ -1,0 +1,139 @@
+"""Follows a model's ops in order, to find the shape of each tensor and the case of each op."""
+
+import faulthandler
+from collections.abc import Mapping
+from dataclasses import replace
+
+from conformance.cases import Case, Shape
+from conformance.models import constants, instances, lacking
+from conformance.models.graph import Graph, Node, Operands, Type, Value, spelled
+from conformance.models.meaning import settle
+from conformance.models.sizes import check_limit
+from reference.catalogue import Op, catalogue
+from reference.dtypes import DTYPES, Tensors
+from reference.errors import Unsupported
+from reference.slots import flat, slot_of
+from reports.errors import UsageError
+from reports.wording import one_line
+
+SECONDS_AN_OP = 120
+MAX_FOLDED = 32
+"""An op on constant numbers, or vectors up to this length, is a computation of shapes."""
+_UNTYPED = Type("unknown", (-1,))
+
+
+def cases_of(graph: Graph, feeds: Mapping[str, Shape], seed: int) -> list[Case]:
+    """For a worker process, which ends if an op takes too long."""
+    trace = _Trace(graph, feeds, seed)
+    for node in graph.nodes:
+        print(one_line(node.label), flush=True)
+        faulthandler.dump_traceback_later(SECONDS_AN_OP, exit=True, file=2)
+        try:
+            trace.follow(node)
+        except UsageError:
+            raise
+        except Exception as error:
+            raise UsageError(one_line(f"{node.label} cannot be followed: {error!r}")) from error
+    faulthandler.cancel_dump_traceback_later()
+    return [replace(case, model_ops=tuple(labels)) for case, labels in trace.cases.values()]
+
+
+class _Trace:
+    def __init__(self, graph: Graph, feeds: Mapping[str, Shape], seed: int) -> None:
+        self.cases: dict[str, tuple[Case, list[str]]] = {}
+        """Each distinct case by id, with the ops that it stands for."""
+        self._types, self._seed = graph.types, seed
+        self._values = {name: Value(graph.types[name], shape) for name, shape in feeds.items()}
+        self._read = {*graph.fetches, *(name for node in graph.nodes for name in _names(node.inputs))}
+        self._probed: dict[str, tuple[Case, dict[str, Shape]]] = {}
+
+    def follow(self, node: Node) -> None:
+        operands = {slot: list(map(self._value, names)) for slot, names in node.inputs.items()}
+        try:
+            if node.op in constants.MAKERS:
+                (name,) = _names(node.outputs)
+                self._write({name: constants.made_by(node, operands, self._type(name))})
+            elif node.op == "assign" and all(each.data is not None for each in operands["X"]):
+                self._write(dict.fromkeys(_names(node.outputs), operands["X"][0]))
+            elif node.op in catalogue():
+                self._run(catalogue()[node.op], node, operands)
+            else:
+                raise Unsupported(f"the catalogue has no {node.op}")
+        except Unsupported as declined:
+            inputs = flat(
+                {slot: each if len(each) > 1 else each[0] for slot, each in operands.items() if each}
+            )
+            attrs = {name: value for name, value in node.attrs.items() if not name.startswith("op_")}
+            self._add(instances.outline(node.op, attrs, inputs, one_line(str(declined))), node)
+            for name in _names(node.outputs):
+                recorded = self._type(name)
+                self._values[name] = Value(recorded, lacking.shape_of(node.op, inputs, recorded))
+
+    def _type(self, name: str) -> Type:
+        return self._types.get(name, _UNTYPED)
+
+    def _value(self, name: str) -> Value:
+        recorded = self._type(name)
+        return self._values.get(name) or Value(recorded, None if -1 in recorded.dims else recorded.dims)
+
+    def _add(self, case: Case, node: Node) -> None:
+        self.cases.setdefault(case.id, (case, []))[1].append(node.label)
+
+    def _write(self, values: Mapping[str, Value]) -> None:
+        """A shape at odds with Paddle's own would mean that the op has been misread."""
+        for value in values.values():
+            if value.shape is not None and not value.type.admits(value.shape):
+                raise Unsupported(
+                    f"its output comes to {spelled(value.shape)}, and the model records {spelled(value.type.dims)}"
+                )
+        self._values |= values
+
+    def _run(self, op: Op, node: Node, operands: Operands) -> None:
+        attrs, inputs = settle(op, node, operands)
+        for name, value in inputs.items():
+            if value.shape is None:
+                raise Unsupported(f"the shape of its {name} cannot be found, after an op that is not checked")
+            if value.type.dtype not in DTYPES:
+                raise Unsupported(f"its {name} is {value.type.dtype}, which no reference takes")
+        written = self._written(op, node)
+        outlined = instances.outline(op.name, attrs, inputs)
+        sizes = [tuple(shape) for shape in outlined.input_shapes.values()]
+        check_limit(node.label, sizes + [self._type(name).dims for name in written.values()])
+        computed: Tensors = {}
+        folds = all(each.data is not None and _is_shape_sized(each.data.shape) for each in inputs.values())
+        if folds or outlined.id not in self._probed:
+            case, computed = instances.with_data(op, outlined, self._seed)
+            self._probed[case.id] = case, {name: array.shape for name, array in computed.items()}
+        case, shapes = self._probed[outlined.id]
+        check_limit(node.label, [*sizes, *shapes.values()])
+        if not written.keys() <= shapes.keys():
+            raise Unsupported(
+                f"the reference gives {', '.join(shapes)}, and the model has {', '.join(written)}"
+            )
+        folds = folds and all(map(_is_shape_sized, shapes.values()))
+        self._write(
+            {
+                name: Value(self._type(name), shapes[output], computed[output] if folds else None)
+                for output, name in written.items()
+            }
+        )
+        if not folds:
+            self._add(case, node)
+
+    def _written(self, op: Op, node: Node) -> dict[str, str]:
+        """The model's tensor for each output of the reference."""
+        written = flat({slot: names if op.output_count else names[0] for slot, names in node.outputs.items()})
+        for output, name in written.items():
+            # A running mean is written back to the parameter that it came from.
+            is_used = name in self._read and name not in _names(node.inputs)
+            if is_used and slot_of(output) not in op.outputs:
+                raise Unsupported(f"the model uses its output {output}, which the reference does not give")
+        return {output: name for output, name in written.items() if slot_of(output) in op.outputs}
+
+
+def _names(slots: Mapping[str, list[str]]) -> list[str]:
+    return [name for names in slots.values() for name in names]
+
+
+def _is_shape_sized(shape: Shape) -> bool:
+    return len(shape) <= 1 and sum(shape) <= MAX_FOLDED
