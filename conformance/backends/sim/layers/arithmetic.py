@@ -117,7 +117,7 @@ def activation(x: Array, *, type: str, alpha: float, beta: float) -> Any:
 def reduce(x: Array, *, op: str, axes: int, keep_dims: bool) -> Any:
     listed = masked_axes(axes)
     count = math.prod(x.shape[axis] for axis in listed)
-    if not count and op not in ("SUM", "PROD"):
+    if not count and op in ("MAX", "MIN"):
         raise NotModelled(f"a Reduce by {op} of no elements")
     if op == "AVG" and not is_float(x.dtype):
         raise NotModelled(f"a Reduce by AVG of {x.dtype}")

@@ -1,0 +1,120 @@
+import functools
+
+import numpy as np
+
+from converters.context import Context, Size
+from converters.registry import Attrs, Inputs, converter
+from converters.versions import Tensor
+from reference.dtypes import DTYPE_CODES
+from reference.errors import Unsupported
+
+FLOATS = ("float32", "float16", "bfloat16")
+NUMBERS = (*FLOATS, "int32", "int64")
+
+
+def reduce(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: bool) -> Tensor:
+    if not len(x.shape):
+        return ctx.reshape(x, [])
+    kind = getattr(ctx.trt.ReduceOperation, operation)
+    return ctx.network.add_reduce(x, kind, sum(1 << axis for axis in axes), keep_dim).get_output(0)
+
+
+def volume(ctx: Context, sizes: list[Size]) -> Size:
+    return functools.reduce(functools.partial(ctx.compute, "PROD"), sizes, 1)
+
+
+def accumulator(ctx: Context, x: Tensor) -> Tensor:
+    """Paddle accumulates 16-bit floats in fp32, where TensorRT is free not to."""
+    if ctx.dtype(x) not in FLOATS:
+        return x
+    ctx.needs_fp32 = True
+    return ctx.cast(x, "float32")
+
+
+def spread(ctx: Context, sizes: list[Size], like: Tensor) -> Tensor:
+    """Sizes along the last axis of an integer tensor that broadcasts against `like`."""
+    shape = [*[1] * (len(like.shape) - 1), len(sizes)] if len(like.shape) else []
+    if all(isinstance(size, int) for size in sizes):
+        return ctx.constant(np.reshape(sizes, shape), ctx.dtype(like))
+    return ctx.reshape(ctx.cast(ctx.pack(sizes), ctx.dtype(like)), shape)
+
+
+def _axes(ctx: Context, x: Tensor, attrs: Attrs) -> list[int]:
+    axes = [ctx.axis(axis, x) for axis in attrs["dim"]]
+    ctx.require(len(set(axes)) == len(axes), f"dim must name no axis twice: {attrs['dim']}")
+    if attrs["reduce_all"] or not axes:
+        axes = [ctx.axis(axis, x) for axis in range(ctx.rank(x))]
+    ctx.require_visible(min(axes, default=0))
+    return axes
+
+
+def _count(ctx: Context, x: Tensor, axes: list[int]) -> Size:
+    return volume(ctx, [size for axis, size in enumerate(ctx.sizes(x)) if axis in axes])
+
+
+def _accumulated(ctx: Context, x: Tensor, operation: str, axes: list[int], attrs: Attrs) -> Tensor:
+    return ctx.cast(reduce(ctx, accumulator(ctx, x), operation, axes, attrs["keep_dim"]), ctx.dtype(x))
+
+
+@converter("reduce_sum")
+def reduce_sum(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x, code = inputs["X"], attrs["out_dtype"]
+    axes = _axes(ctx, x, attrs)
+    ctx.require(code < 0 or code in DTYPE_CODES, f"unknown out_dtype {code}")
+    dtype = DTYPE_CODES.get(code, ctx.dtype(x) if ctx.dtype(x) in FLOATS else "int64")
+    terms = ctx.cast(x, dtype)
+    if dtype == "bool":
+        terms = ctx.cast(terms, "int32")
+    return {"Out": ctx.cast(_accumulated(ctx, terms, "SUM", axes, attrs), dtype)}
+
+
+@converter("reduce_prod")
+def reduce_prod(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x = inputs["X"]
+    ctx.require_dtype(x, *NUMBERS)
+    return {"Out": _accumulated(ctx, x, "PROD", _axes(ctx, x, attrs), attrs)}
+
+
+@converter("reduce_mean")
+def reduce_mean(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x = inputs["X"]
+    dtype, axes = ctx.require_dtype(x, *NUMBERS, "bool"), _axes(ctx, x, attrs)
+    if dtype in FLOATS:
+        return {"Out": _accumulated(ctx, x, "AVG", axes, attrs)}
+    if dtype == "bool":
+        return {"Out": ctx.cast(_accumulated(ctx, ctx.cast(x, "float32"), "AVG", axes, attrs), dtype)}
+    if "int64" not in ctx.features.dtypes:
+        raise Unsupported("this TensorRT has no int64 to hold a sum of integers")
+    total = reduce(ctx, ctx.cast(x, "int64"), "SUM", axes, attrs["keep_dim"])
+    count = ctx.compute("MAX", _count(ctx, x, axes), 1)
+    return {"Out": ctx.cast(ctx.elementwise("DIV", total, spread(ctx, [count], total)), dtype)}
+
+
+def _extreme(ctx: Context, x: Tensor, operation: str, attrs: Attrs) -> Tensor:
+    keep_dim = attrs["keep_dim"]
+    dtype, axes = ctx.require_dtype(x, *NUMBERS), _axes(ctx, x, attrs)
+    ctx.require(ctx.compute("LESS", 0, _count(ctx, x, axes)), "a reduced axis must not be empty")
+    if dtype not in FLOATS or not len(x.shape):
+        return reduce(ctx, x, operation, axes, keep_dim)
+    wide = accumulator(ctx, x)
+    best = reduce(ctx, wide, operation, axes, keep_dim)
+    return ctx.cast(ctx.elementwise("SUM", best, _nan_or_zero(ctx, wide, axes, keep_dim)), dtype)
+
+
+def _nan_or_zero(ctx: Context, x: Tensor, axes: list[int], keep_dim: bool) -> Tensor:
+    """MAX and MIN drop NaN, and a mean keeps it. Tanh first brings the infinities into [-1, 1]."""
+    bounded = ctx.network.add_activation(x, ctx.trt.ActivationType.TANH).get_output(0)
+    mean = reduce(ctx, ctx.elementwise("PROD", bounded, bounded), "AVG", axes, keep_dim)
+    # A compiler may drop a product with zero, but not this.
+    half = ctx.elementwise("PROD", mean, ctx.scalar_like(0.5, mean))
+    return ctx.network.add_unary(half, ctx.trt.UnaryOperation.FLOOR).get_output(0)
+
+
+@converter("reduce_max")
+def reduce_max(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return {"Out": _extreme(ctx, inputs["X"], "MAX", attrs)}
+
+
+@converter("reduce_min")
+def reduce_min(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return {"Out": _extreme(ctx, inputs["X"], "MIN", attrs)}

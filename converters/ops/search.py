@@ -1,0 +1,67 @@
+from converters.context import Context, Size
+from converters.ops.reductions import FLOATS, NUMBERS, reduce, volume
+from converters.ops.top_k import bare_top_k, top_k
+from converters.registry import Attrs, Inputs, converter
+from converters.versions import Tensor
+from reference.errors import Unsupported
+
+
+@converter("arg_max")
+def arg_max(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return {"Out": _arg_best(ctx, inputs["X"], attrs, largest=True)}
+
+
+@converter("arg_min")
+def arg_min(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return {"Out": _arg_best(ctx, inputs["X"], attrs, largest=False)}
+
+
+def _arg_best(ctx: Context, x: Tensor, attrs: Attrs, largest: bool) -> Tensor:
+    ctx.require_dtype(x, *NUMBERS)
+    ctx.require(attrs["axis"] is not None, "axis must be given")
+    ctx.require(attrs["dtype"] < 0 or attrs["dtype"] in (2, 3), "dtype must be 2 (int32) or 3 (int64)")
+    axis, rank, sizes = ctx.axis(attrs["axis"], x), len(x.shape), ctx.sizes(x)
+    ctx.require_visible(ctx.axis(0, x) if attrs["flatten"] else axis)
+    others: list[Size] = []
+    if attrs["flatten"] or rank < 2:
+        length = volume(ctx, sizes)
+        rows = ctx.reshape(x, [1, length])
+    else:
+        length, others = sizes[axis], sizes[:axis] + sizes[axis + 1 :]
+        rows = ctx.transpose(x, [each for each in range(rank) if each != axis] + [axis])
+    ctx.require(ctx.compute("LESS", 0, length), "the searched axis must not be empty")
+    if attrs["keepdims"]:
+        others = [1] * rank if attrs["flatten"] else [*others[:axis], 1, *others[axis:]]
+    indices = ctx.reshape(_first_best(ctx, rows, largest), others)
+    return ctx.cast(indices, "int32" if attrs["dtype"] == 2 else ctx.features.index_dtype)
+
+
+def _first_best(ctx: Context, rows: Tensor, largest: bool) -> Tensor:
+    """TopK gives a tie to the lowest index."""
+    ctx.needs_fp32 = True  # fp16 would tie values that differ.
+    if ctx.dtype(rows) not in FLOATS:
+        # A float rounds large integers, but never turns their distance from the best one into zero.
+        best = reduce(ctx, rows, "MAX" if largest else "MIN", [len(rows.shape) - 1], keep_dim=True)
+        gaps = ctx.cast(ctx.elementwise("SUB", rows, best), "float32")
+        return bare_top_k(ctx, ctx.elementwise("PROD", gaps, gaps), 1, largest=False)[1]
+    _, indices = bare_top_k(ctx, ctx.cast(rows, "float32"), 1, largest)
+    # TopK gives -1 where a row holds only NaN and the losing infinity. Either may be picked, if it is first.
+    return ctx.elementwise("MAX", indices, ctx.scalar_like(0, indices))
+
+
+@converter("argsort")
+def argsort(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    """A top-k of the whole axis. TopK gives a tie to the lowest index, so the sort is stable."""
+    x = inputs["X"]
+    ctx.require_dtype(x, *NUMBERS)
+    axis = ctx.axis(attrs["axis"], x)
+    ctx.require_visible(axis)
+    shortest, longest = ((shape or (1,))[attrs["axis"]] for shape in ctx.shape_ranges["X"])
+    if not longest:
+        return {"Out": x, "Indices": ctx.cast(x, ctx.features.index_dtype)}
+    if not shortest:
+        raise Unsupported("TopK takes no k of 0, and the sorted axis is sometimes empty")
+    operands = {"X": x}
+    if shortest != longest:
+        operands["K"], ctx.value_ranges["K"] = ctx.sizes(x)[axis], ((shortest,), (longest,))
+    return dict(top_k(ctx, operands, {"k": longest, "axis": attrs["axis"], "largest": attrs["descending"]}))
