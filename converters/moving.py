@@ -1,0 +1,59 @@
+"""The three layers that move data, on extents."""
+
+from collections.abc import Sequence
+
+from converters.context import Context
+from converters.extents import MAX_RANK, Extent, extents
+from converters.versions import Tensor
+from reference.errors import Unsupported
+
+
+def require_shuffle(ctx: Context, x: Tensor) -> None:
+    if not ctx.features.implicit_bool_shuffle:
+        _require_kernel(ctx, x, "Shuffle")
+
+
+def _require_kernel(ctx: Context, x: Tensor, layer: str) -> None:
+    if ctx.implicit_batch and ctx.dtype(x) == "bool":
+        raise Unsupported(f"this TensorRT has no {layer} for bool under implicit batch")
+
+
+def reshaped(ctx: Context, x: Tensor, shape: Sequence[Extent]) -> Tensor:
+    require_shuffle(ctx, x)
+    if len(shape) + ctx.implicit_batch > MAX_RANK:
+        raise Unsupported(f"TensorRT has no rank above {MAX_RANK}")
+    return ctx.reshape(x, [each.size for each in shape])
+
+
+def joined(ctx: Context, parts: Sequence[Tensor], axis: int) -> Tensor:
+    _require_kernel(ctx, parts[0], "Concatenation")
+    layer = ctx.network.add_concatenation(list(parts))
+    layer.axis = axis
+    return layer.get_output(0)
+
+
+def window(
+    ctx: Context,
+    x: Tensor,
+    shape: Sequence[Extent],
+    starts: dict[int, Extent],
+    strides: dict[int, Extent] | None = None,
+    mode: str = "STRICT_BOUNDS",
+    fill: Tensor | None = None,
+) -> Tensor:
+    """A Slice of this shape. Starts and strides go by axis, and are 0 and 1 on the others."""
+    if not shape:
+        return x
+    _require_kernel(ctx, x, "Slice")
+    zero, one = extents(ctx, (0, 1))
+    axes = range(len(shape))
+    layer = ctx.slice(x, [starts.get(axis, zero).size for axis in axes], [each.size for each in shape])
+    steps = [(strides or {}).get(axis, one).size for axis in axes]
+    if all(isinstance(step, int) for step in steps):
+        layer.stride = steps
+    else:
+        layer.set_input(3, ctx.pack(steps))
+    layer.mode = getattr(ctx.trt.SampleMode, mode)
+    if fill is not None:
+        layer.set_input(4, fill)
+    return layer.get_output(0)
