@@ -12,7 +12,8 @@ from reference.errors import Unsupported
 from reference.slots import grouped
 
 _ENFORCED = re.compile(
-    r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal|External)(\)|Error)"
+    r"\(?(InvalidArgument|InvalidType|OutOfRange|PreconditionNotMet|NotFound"
+    r"|Unimplemented|Fatal|External)(\)|Error)"
 )
 
 

@@ -1,0 +1,63 @@
+import functools
+import math
+from collections.abc import Callable
+
+from converters.context import Context
+from converters.registry import Attrs, Inputs, converter
+from converters.terms import FLOATS, NUMBERS, Term, applied, widened
+from converters.versions import Tensor
+
+Formula = Callable[[Term, Attrs], Term]
+
+
+def _activation(op: str, formula: Formula, dtypes: tuple[str, ...] = FLOATS, in_fp32: bool = False) -> None:
+    @converter(op)
+    def convert(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+        ctx.require_dtype(inputs["X"], *dtypes)
+
+        def of(x: Term) -> Term:
+            return formula(x, attrs)
+
+        return applied(ctx, functools.partial(widened, of) if in_fp32 else of, inputs["X"])
+
+
+def _clipped(x: Term, high: float) -> Term:
+    return x.activation("CLIP", alpha=0, beta=high)
+
+
+def _hard_sigmoid(x: Term, attrs: Attrs) -> Term:
+    line: Term = x * attrs["slope"] + attrs["offset"]
+    return _clipped(line, 1) + line.nan_or_zero()
+
+
+def _hard_swish(x: Term, attrs: Attrs) -> Term:
+    """The gate shrinks before it meets x, so that a large x does not overflow."""
+    return x * (_clipped(x + 3, 6) * (1 / 6))
+
+
+def _gelu(x: Term, attrs: Attrs) -> Term:
+    if attrs["approximate"]:
+        gate = ((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)).activation("TANH")
+    else:
+        gate = (x * math.sqrt(0.5)).unary("ERF")
+    return x * (gate * 0.5 + 0.5)
+
+
+def _as_float(x: Term) -> Term:
+    return x if x.is_float else x.cast("float32")
+
+
+_activation("relu", lambda x, attrs: x.activation("RELU"))  # Like Paddle's, it turns NaN into 0.
+_activation("relu6", lambda x, attrs: _clipped(x, 6) + x.nan_or_zero())
+_activation("leaky_relu", lambda x, attrs: x.activation("LEAKY_RELU", alpha=attrs["alpha"]))
+_activation("sigmoid", lambda x, attrs: x.activation("SIGMOID"))
+_activation("tanh", lambda x, attrs: x.activation("TANH"))
+_activation("silu", lambda x, attrs: x * x.activation("SIGMOID"), in_fp32=True)
+_activation("gelu", _gelu, in_fp32=True)
+_activation("hard_sigmoid", _hard_sigmoid, in_fp32=True)
+_activation("hard_swish", _hard_swish, in_fp32=True)
+_activation("exp", lambda x, attrs: _as_float(x).unary("EXP"), NUMBERS)
+_activation("log", lambda x, attrs: _as_float(x).unary("LOG"), NUMBERS)
+_activation("sqrt", lambda x, attrs: x.unary("SQRT"))
+_activation("abs", lambda x, attrs: abs(x), NUMBERS)
+_activation("floor", lambda x, attrs: x.unary("FLOOR") if x.is_float else x, NUMBERS)

@@ -1,0 +1,34 @@
+import functools
+
+from converters.broadcasting import Formula, operands, require_broadcast_from_the_end
+from converters.context import Context
+from converters.registry import Attrs, Inputs, converter
+from converters.terms import NUMBERS, Term, applied, widened
+from converters.versions import Tensor
+from reference.errors import Unsupported
+
+
+def _comparison(op: str, formula: Formula) -> None:
+    @converter(op)
+    def convert(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+        if ctx.implicit_batch:
+            raise Unsupported("implicit batch has no comparisons")
+        x, y = operands(ctx, inputs, attrs["axis"], (*NUMBERS, "bool"))
+        if attrs["axis"] != -1:
+            require_broadcast_from_the_end(ctx, inputs["X"], inputs["Y"])
+        return applied(ctx, functools.partial(widened, formula) if ctx.dtype(x) == "bool" else formula, x, y)
+
+
+def _nearly_equal(x: Term, y: Term) -> Term:
+    """The difference of two equal infinities is NaN."""
+    return x.binary("EQUAL", y).binary("OR", abs(x - y).binary("LESS", 1e-15))
+
+
+def _equal(x: Term, y: Term) -> Term:
+    """Paddle's equal has a tolerance, which is finer than fp16."""
+    return widened(_nearly_equal, x, y) if x.dtype in ("float32", "bfloat16") else x.binary("EQUAL", y)
+
+
+_comparison("equal", _equal)
+_comparison("less_than", lambda x, y: x.binary("LESS", y))
+_comparison("greater_than", lambda x, y: x.binary("GREATER", y))

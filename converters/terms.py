@@ -1,0 +1,98 @@
+"""Pointwise layers, written as arithmetic. All but the comparisons also work under implicit batch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from converters.context import Context
+from converters.versions import Tensor
+from reference.errors import Unsupported
+
+FLOATS = ("float32", "float16", "bfloat16")
+NUMBERS = (*FLOATS, "int32", "int64")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A tensor whose operators add layers. A number becomes a constant of the tensor's dtype."""
+
+    ctx: Context
+    tensor: Tensor
+
+    @property
+    def dtype(self) -> str:
+        return self.ctx.dtype(self.tensor)
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype in FLOATS
+
+    def like(self, other: "Term | float") -> "Term":
+        return other if isinstance(other, Term) else Term(self.ctx, self.ctx.scalar_like(other, self.tensor))
+
+    def binary(self, operation: str, other: "Term | float") -> "Term":
+        return Term(self.ctx, self.ctx.elementwise(operation, self.tensor, self.like(other).tensor))
+
+    def unary(self, operation: str) -> "Term":
+        layer = self.ctx.network.add_unary(self.tensor, getattr(self.ctx.trt.UnaryOperation, operation))
+        return Term(self.ctx, layer.get_output(0))
+
+    def activation(self, kind: str, **parameters: float) -> "Term":
+        layer = self.ctx.network.add_activation(self.tensor, getattr(self.ctx.trt.ActivationType, kind))
+        for name, value in parameters.items():
+            setattr(layer, name, value)
+        return Term(self.ctx, layer.get_output(0))
+
+    def cast(self, dtype: str) -> "Term":
+        return Term(self.ctx, self.ctx.cast(self.tensor, dtype))
+
+    def __add__(self, other: "Term | float") -> "Term":
+        return self.binary("SUM", other)
+
+    def __sub__(self, other: "Term | float") -> "Term":
+        return self.binary("SUB", other)
+
+    def __rsub__(self, other: float) -> "Term":
+        return self.like(other) - self
+
+    def __mul__(self, other: "Term | float") -> "Term":
+        return self.binary("PROD", other)
+
+    def __truediv__(self, other: "Term | float") -> "Term":
+        return self.binary("DIV", other)
+
+    def __abs__(self) -> "Term":
+        # TensorRT 8 documents ABS for floats only.
+        return self.unary("ABS") if self.is_float else self.binary("MAX", 0 - self)
+
+    def clamp(self, low: "Term | float", high: "Term | float") -> "Term":
+        """NaN gives one of the bounds."""
+        return self.binary("MAX", low).binary("MIN", high)
+
+    def is_positive(self) -> "Term":
+        """1 or 0, of an fp32 tensor. Even the smallest normal reaches 1."""
+        # The first clamp keeps TensorRT from folding the factor into earlier constants, which may overflow.
+        return (self.clamp(0, 1) * 2.0**126).binary("MIN", 1)
+
+    def nan_or_zero(self) -> "Term":
+        """Added to a result, this puts back the NaN that MIN, MAX and CLIP drop. x - x would make inf NaN."""
+        return (abs(self.activation("TANH")) * 0.5).unary("FLOOR")
+
+
+def widened(formula: Callable[..., Term], *operands: Term) -> Term:
+    """Run several layers in fp32, as Paddle's kernels do, and round once. Booleans compute as integers."""
+    ctx, dtype = operands[0].ctx, operands[0].dtype
+    wide = "float32" if dtype in FLOATS else "int32" if dtype == "bool" else dtype
+    if dtype == "bool" and ctx.implicit_batch:
+        raise Unsupported("implicit batch has no kernels for bool")
+    ctx.needs_fp32 = True
+    result = formula(*(each.cast(wide) for each in operands))
+    return result if result.dtype == "bool" else result.cast(dtype)
+
+
+def applied(ctx: Context, formula: Callable[..., Term], *tensors: Tensor) -> dict[str, Tensor]:
+    """The output of a formula, on tensors of one rank. TensorRT 8's Activation and Unary need an axis."""
+    if len(tensors[0].shape):
+        return {"Out": formula(*(Term(ctx, each) for each in tensors)).tensor}
+    return {
+        "Out": ctx.reshape(applied(ctx, formula, *(ctx.reshape(each, [1]) for each in tensors))["Out"], [])
+    }
