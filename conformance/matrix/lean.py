@@ -17,22 +17,29 @@ _SHAPE_MODES: Mapping[str, ShapeMode] = {
 
 
 def engine(
-    op: str, mode: str, setup: Setup, dtype: str = "float32", shape_mode: ShapeMode = "static"
+    op: str,
+    mode: str,
+    setup: Setup,
+    dtype: str = "float32",
+    shape_mode: ShapeMode = "static",
+    compiles: bool = True,
 ) -> Iterator[Case]:
     """One engine, with every kind of data."""
     modes = [Mode(mode, {}, [replace(setup, shape_modes=[shape_mode])], brief=True)]
-    return cover(op, [dtype], modes, compiles=True)
+    return cover(op, [dtype], modes, compiles=compiles)
 
 
-def in_each_float(op: str, mode: str, setups: Sequence[Setup], has_implicit: bool = True) -> Iterator[Case]:
+def in_each_float(
+    op: str, mode: str, setups: Sequence[Setup], has_implicit: bool = True, compiles: bool = True
+) -> Iterator[Case]:
     """The setups odd, ones, empty and model in each float dtype, and odd under implicit batch too.
 
     The dtypes take the setups that share a label in turn. Paddle's CPU kernels can vouch for the first two.
     """
     for label, shape_mode in _SHAPE_MODES.items():
         for dtype, setup in zip(_FLOATS, itertools.cycle(each for each in setups if each.label == label)):
-            yield from engine(op, mode, setup, dtype, shape_mode)
+            yield from engine(op, mode, setup, dtype, shape_mode, compiles)
             if label == "odd" and has_implicit:
-                yield from engine(op, mode, setup, dtype, "implicit")
+                yield from engine(op, mode, setup, dtype, "implicit", compiles)
             elif label == "odd":
                 yield single(op, mode, setup, dtype, "implicit")
