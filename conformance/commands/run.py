@@ -18,7 +18,7 @@ def run(
         str, typer.Option("-k", metavar="EXPR", help="Only ids that match, as in pytest.")
     ] = "",
 ) -> None:
-    """Run the conformance matrix, a file of cases or the ops of a model, and write the results and reports."""
+    """Run the conformance matrix, a file of cases or a model, and write the results and reports."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

@@ -15,7 +15,7 @@ __all__ = ["file_of", "read"]
 
 
 def read(path: Path, shapes: Sequence[str], seed: int) -> list[Case]:
-    """A case for each distinct op. The references find the shapes, in a process that may run out of memory."""
+    """A case for each distinct op. The references find the shapes, in a process that is free to die."""
     path = file_of(path)
     graph = files.read(path)
     feeds = sizes.of_feeds(graph, shapes)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Shape
-from conformance.models.graph import Node, Operands, Type, Value
+from conformance.models.graph import Node, Operands, Value
 from conformance.models.meaning import attribute_of, numbers
-from reference.dtypes import DTYPES
+from reference.dtypes import DTYPES, Array
 from reference.errors import Unsupported
 
 MAX_KNOWN = 1 << 16
@@ -39,7 +39,9 @@ def _fill(node: Node, operands: Operands) -> _Made:
 
 
 def _listed(node: Node, operands: Operands) -> _Made:
-    values = next((each for name, each in node.attrs.items() if name.endswith("values") and each), [])
+    values: list[Any] = next(
+        (each for name, each in node.attrs.items() if name.endswith("values") and each), []
+    )
     return tuple(node.attrs.get("shape", [len(values)])), lambda: values
 
 
@@ -63,12 +65,12 @@ MAKERS: dict[str, Callable[[Node, Operands], _Made]] = {
 }
 
 
-def made_by(node: Node, operands: Operands, recorded: Type) -> Value:
+def made_by(node: Node, operands: Operands, dtype: str) -> tuple[Shape, Array | None]:
     shape, elements = MAKERS[node.op](node, operands)
     if not all(isinstance(size, int) and size >= 0 for size in shape):
         raise ValueError(f"its shape is {list(shape)}")
-    if math.prod(shape) > MAX_KNOWN or recorded.dtype not in DTYPES:
-        return Value(recorded, shape)
+    if math.prod(shape) > MAX_KNOWN or dtype not in DTYPES:
+        return shape, None
     with np.errstate(all="ignore"):
-        flat = np.asarray(elements()).astype(DTYPES[recorded.dtype]).ravel()
-    return Value(recorded, shape, np.broadcast_to(flat, math.prod(shape)).reshape(shape).copy())
+        flat = np.asarray(elements()).astype(DTYPES[dtype]).ravel()
+    return shape, np.broadcast_to(flat, math.prod(shape)).copy()

@@ -8,7 +8,6 @@ from reports.errors import UsageError
 from reports.wording import one_line, some_of
 
 MAX_FILE_BYTES = 256 << 20
-MAX_RANK = 32
 _LEGACY_NAMES = (".pdmodel", "__model__")
 
 
@@ -44,17 +43,9 @@ def read(path: Path) -> Graph:
         (pir.parse, "Paddle 3's .json") if path.suffix.lower() == ".json" else (pdmodel.parse, ".pdmodel")
     )
     try:
-        graph = parse(path.read_bytes())
-        _check(graph)
+        return parse(path.read_bytes())
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         fault = error if isinstance(error, ValueError) else repr(error)
         raise UsageError(
             f"{path} is truncated, corrupt or no Paddle model. Read as {kind}: {one_line(str(fault))}"
         ) from error
-    return graph
-
-
-def _check(graph: Graph) -> None:
-    for name, each in graph.types.items():
-        if len(each.dims) > MAX_RANK or min(each.dims, default=0) < -1:
-            raise ValueError(f"{name} has the shape {list(each.dims)}")

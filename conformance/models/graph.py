@@ -1,8 +1,10 @@
 """A saved model in either format, under Paddle's legacy names for ops, slots and attributes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from conformance.casefile import MAX_RANK
 from conformance.cases import Shape
 from reference.dtypes import DTYPE_CODES, Array
 
@@ -13,6 +15,13 @@ class Type(NamedTuple):
     dtype: str
     dims: Shape
     """As Paddle recorded them, with -1 for a dynamic axis."""
+
+    @classmethod
+    def recorded(cls, dtype: str, dims: Sequence[int]) -> "Type":
+        """Paddle's arithmetic on -1 can leave other negative numbers."""
+        if len(dims) > MAX_RANK:
+            raise ValueError(f"a tensor has {len(dims)} axes")
+        return cls(dtype, tuple(max(dim, -1) for dim in dims))
 
     def admits(self, shape: Shape) -> bool:
         return len(shape) == len(self.dims) and all(

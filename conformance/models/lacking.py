@@ -6,9 +6,9 @@ from conformance.cases import Shape
 from conformance.models.graph import Type, Value
 
 _KEEP_SHAPE = """
-    assign ceil celu cos elu erf group_norm hard_shrink hardshrink hardtanh instance_norm log_softmax logical_not
-    logsigmoid mish pow prelu reciprocal round rsqrt selu sign sin softplus softsign square swish tril triu
-    tril_triu dropout
+    assign ceil celu cos dropout elu erf group_norm hard_shrink hardshrink hardtanh instance_norm log_softmax
+    logical_not logsigmoid mish pow prelu reciprocal round rsqrt selu sign sin softplus softsign square swish
+    tril tril_triu triu
 """.split()  # noqa: SIM905
 _KEEP_BATCH = """
     affine_channel bicubic_interp bicubic_interp_v2 bmm channel_shuffle conv3d conv3d_transpose

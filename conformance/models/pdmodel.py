@@ -58,7 +58,7 @@ def parse(content: bytes) -> Graph:
             tensor = _only(dense.messages(1))
             code = _only(tensor.integers(1))
             dtype = _DTYPES.get(code, f"dtype_{code}")
-            graph.types[_only(variable.strings(1))] = Type(dtype, tuple(tensor.integers(2)))
+            graph.types[_only(variable.strings(1))] = Type.recorded(dtype, tensor.integers(2))
     for position, op in enumerate(each for block in blocks for each in block.messages(4)):
         node = _node(op, position)
         if node.op == "feed":

@@ -152,7 +152,7 @@ def _types(tagged: _Tagged) -> Iterator[Type | None]:
     elif tagged.tag == "0.t_dtensor":
         element, dims = msgspec.convert(tagged.data[:2], tuple[_Tagged, tuple[int, ...]])
         dtype = element.tag.removeprefix("0.t_")
-        yield Type(_DTYPES.get(dtype, dtype), dims)
+        yield Type.recorded(_DTYPES.get(dtype, dtype), dims)
     else:
         yield None
 

@@ -10,7 +10,7 @@ from conformance.models.graph import Graph, Node, Operands, Type, Value, spelled
 from conformance.models.meaning import settle
 from conformance.models.sizes import check_limit
 from reference.catalogue import Op, catalogue
-from reference.dtypes import DTYPES, Tensors
+from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Unsupported
 from reference.slots import flat, slot_of
 from reports.errors import UsageError
@@ -52,22 +52,17 @@ class _Trace:
         try:
             if node.op in constants.MAKERS:
                 (name,) = _names(node.outputs)
-                self._write({name: constants.made_by(node, operands, self._type(name))})
+                self._write(
+                    name, *constants.made_by(node, operands, self._type(name).dtype), is_dynamic=False
+                )
             elif node.op == "assign" and all(each.data is not None for each in operands["X"]):
-                self._write(dict.fromkeys(_names(node.outputs), operands["X"][0]))
+                self._values |= dict.fromkeys(_names(node.outputs), operands["X"][0])
             elif node.op in catalogue():
                 self._run(catalogue()[node.op], node, operands)
             else:
                 raise Unsupported(f"the catalogue has no {node.op}")
         except Unsupported as declined:
-            inputs = flat(
-                {slot: each if len(each) > 1 else each[0] for slot, each in operands.items() if each}
-            )
-            attrs = {name: value for name, value in node.attrs.items() if not name.startswith("op_")}
-            self._add(instances.outline(node.op, attrs, inputs, one_line(str(declined))), node)
-            for name in _names(node.outputs):
-                recorded = self._type(name)
-                self._values[name] = Value(recorded, lacking.shape_of(node.op, inputs, recorded))
+            self._decline(node, operands, str(declined))
 
     def _type(self, name: str) -> Type:
         return self._types.get(name, _UNTYPED)
@@ -79,23 +74,40 @@ class _Trace:
     def _add(self, case: Case, node: Node) -> None:
         self.cases.setdefault(case.id, (case, []))[1].append(node.label)
 
-    def _write(self, values: Mapping[str, Value]) -> None:
-        """A shape at odds with Paddle's own would mean that the op has been misread."""
-        for value in values.values():
-            if value.shape is not None and not value.type.admits(value.shape):
-                raise Unsupported(
-                    f"its output comes to {spelled(value.shape)}, and the model records {spelled(value.type.dims)}"
-                )
-        self._values |= values
+    def _write(self, name: str, shape: Shape, data: Array | None, is_dynamic: bool) -> None:
+        """A shape at odds with Paddle's own means that the op was misread, unless an input is dynamic.
+
+        There Paddle's arithmetic on -1 can record any number, as it does for conv2d_transpose.
+        """
+        recorded = self._type(name)
+        if not shape and recorded.dims == (1,):  # Before 2.5, Paddle had no tensors of rank 0.
+            shape = (1,)
+        if not (len(shape) == len(recorded.dims) if is_dynamic else recorded.admits(shape)):
+            raise Unsupported(f"it gives {spelled(shape)}, and the model records {spelled(recorded.dims)}")
+        dims = tuple(size if size == dim else -1 for size, dim in zip(shape, recorded.dims, strict=True))
+        self._values[name] = Value(
+            Type(recorded.dtype, dims), shape, None if data is None else data.reshape(shape)
+        )
+
+    def _decline(self, node: Node, operands: Operands, reason: str) -> None:
+        slots = sorted(filter(operands.get, operands), key=lambda slot: slot not in ("X", "Input"))
+        inputs = flat({slot: operands[slot] if operands[slot][1:] else operands[slot][0] for slot in slots})
+        attrs = {name: value for name, value in node.attrs.items() if not name.startswith("op_")}
+        self._add(instances.outline(node.op, attrs, inputs, one_line(reason)), node)
+        is_recorded_right = all(self._value(name).type == self._type(name) for name in _names(node.inputs))
+        for name in _names(node.outputs):
+            dtype, dims = self._type(name)
+            recorded = Type(dtype, dims if is_recorded_right else (-1,) * len(dims))
+            self._values[name] = Value(recorded, lacking.shape_of(node.op, inputs, recorded))
 
     def _run(self, op: Op, node: Node, operands: Operands) -> None:
         attrs, inputs = settle(op, node, operands)
+        written = self._written(op, node)
         for name, value in inputs.items():
             if value.shape is None:
                 raise Unsupported(f"the shape of its {name} cannot be found, after an op that is not checked")
             if value.type.dtype not in DTYPES:
                 raise Unsupported(f"its {name} is {value.type.dtype}, which no reference takes")
-        written = self._written(op, node)
         outlined = instances.outline(op.name, attrs, inputs)
         sizes = [tuple(shape) for shape in outlined.input_shapes.values()]
         check_limit(node.label, sizes + [self._type(name).dims for name in written.values()])
@@ -111,12 +123,9 @@ class _Trace:
                 f"the reference gives {', '.join(shapes)}, and the model has {', '.join(written)}"
             )
         folds = folds and all(map(_is_shape_sized, shapes.values()))
-        self._write(
-            {
-                name: Value(self._type(name), shapes[output], computed[output] if folds else None)
-                for output, name in written.items()
-            }
-        )
+        is_dynamic = any(-1 in each.type.dims for each in inputs.values())
+        for output, name in written.items():
+            self._write(name, shapes[output], computed[output] if folds else None, is_dynamic)
         if not folds:
             self._add(case, node)
 
