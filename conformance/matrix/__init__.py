@@ -14,7 +14,7 @@ from typing import Any
 from conformance.cases import Case
 from reference.dtypes import Tensors
 
-_TERMS = ("cover", "lean", "pointwise")
+_TERMS = ("cover", "layered", "lean", "pointwise")
 """The modules that hold the terms in which matrices are declared."""
 
 

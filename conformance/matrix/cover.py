@@ -37,6 +37,8 @@ class Drawn:
     spans: Sequence[Span]
     dtype: str | None = None
     make: Maker | None = None
+    is_weight: bool = False
+    """Build it into the engine, though the op may also be fed it."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,7 @@ def _engine(op: str, attrs: Mapping[str, Any], dtype: str, shape_mode: ShapeMode
         is_free = [shape_mode == "dynamic" and not isinstance(span, int) for span in drawn.spans]
         dims = tuple(-1 if free else size for free, size in zip(is_free, shapes.opt, strict=True))
         weights = None
-        if slot in catalogue()[op].weight_inputs:
+        if drawn.is_weight or slot in catalogue()[op].weight_inputs:
             weights = functools.partial(
                 generate, "distinct", stored, dims, f"{op} {setup.label} {slot}", drawn.make
             )

@@ -1,0 +1,69 @@
+"""Terms for the matrices of a network's layers: their weights, their data, and one engine per variation."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from conformance.cases import MIXED, Case, ShapeMode
+from conformance.data import Draw, Shapes, of_kind
+from conformance.matrix.cover import SHAPE_MODES, Drawn, Mode, Setup, Span, cover
+from reference.dtypes import Array, is_float
+
+FLOATS = ("float32", "float16", MIXED, "bfloat16")
+EXPLICIT_BATCH = SHAPE_MODES[:2]
+FINITE = ("distinct", "ties", "equal", "negative", "zeros", "subnormal", "adjacent", "sparse")
+"""The kinds of data whose sums overflow in no order."""
+LONE = ("distinct", "lone_nan", "lone_inf")
+"""One value that is not finite shows how far it spreads. Many would reach every output."""
+_LONE_VALUES = {"lone_nan": math.nan, "lone_inf": -math.inf}
+
+
+def _features(draw: Draw, kind: str, shapes: Shapes) -> Array:
+    if kind == "sparse":  # Most outputs then have one term, so that their bound is that of a product.
+        return draw.sprinkled([0] * 15, 16)
+    if kind in _LONE_VALUES:
+        values = draw.distinct()
+        values[draw.shuffled()[:1]] = _LONE_VALUES[kind]
+        return values
+    return of_kind(draw, kind)
+
+
+def _moderate(low: float, high: float, signed: bool, draw: Draw, kind: str, shapes: Shapes) -> Array:
+    if not is_float(draw.dtype):
+        return of_kind(draw, kind)
+    smallest = draw.pattern(low)
+    return draw.signed(smallest + draw.below(draw.pattern(high) - smallest), draw.below(1 + signed))
+
+
+def features(*spans: Span) -> Drawn:
+    return Drawn(spans, make=_features)
+
+
+def weights(*spans: Span, dtype: str | None = None, within: tuple[float, float] = (0.125, 0.5), signed: bool = True) -> Drawn:
+    """Of like size, so that each term of a sum counts, and small, so that fp16 holds the sum."""
+    return Drawn(spans, dtype, functools.partial(_moderate, *within, signed))
+
+
+def in_layout(layout: str, nchw: Sequence[Span]) -> Sequence[Span]:
+    return [nchw[0], *nchw[2:], nchw[1]] if layout == "NHWC" else nchw
+
+
+@dataclass(frozen=True)
+class Layer:
+    op: str
+    data: Sequence[str] = FINITE
+    compiles: bool = True
+
+    def mode(self, label: str, attrs: Mapping[str, Any], setups: Sequence[Setup]) -> Mode:
+        return Mode(label, attrs, setups, brief=True, data=lambda dtype: self.data)
+
+    def main(self, label: str, setups: Sequence[Setup], **attrs: Any) -> Iterator[Case]:
+        """In every float dtype and shape mode."""
+        return cover(self.op, FLOATS, [self.mode(label, attrs, setups)], self.compiles)
+
+    def variation(self, label: str, setup: Setup, *shape_modes: ShapeMode, dtype: str = "float32") -> Iterator[Case]:
+        """One engine for each shape mode that is named, and by default a static one."""
+        mode = self.mode(label, {}, [replace(setup, shape_modes=shape_modes or ["static"])])
+        return cover(self.op, [dtype], [mode], self.compiles)
