@@ -130,6 +130,8 @@ def _reduction_accident(op: str, inputs: Tensors, attrs: Mapping[str, Any]) -> s
         return "bf16 goes to oneDNN's kernel, which not every CPU can run"
     if op == "reduce_mean" and x.dtype.kind == "i" and abs(x.astype(np.float64)).sum() >= 2**24:
         return "the mean of integers is taken in fp32"
+    if op == "reduce_mean" and not is_float(x.dtype) and not x.size:
+        return "the mean of no integers is NaN, cast unchecked"
     return None
 
 

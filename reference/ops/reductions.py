@@ -65,9 +65,9 @@ def _extreme(pick: np.ufunc) -> Fold:
 
 
 def _sum_dtype(dtype: np.dtype[Any], out_dtype: int) -> np.dtype[Any]:
-    """The terms are cast to this. Unless `out_dtype` says otherwise, integers and bools add up as int64."""
+    """The terms are cast to this. Unless `out_dtype` says otherwise, int32 and bool add up as int64."""
     if out_dtype < 0:
-        return dtype if is_float(dtype) else DTYPES["int64"]
+        return DTYPES["int64"] if dtype.name in ("int32", "bool") else dtype
     if out_dtype not in DTYPE_CODES:
         raise InvalidInput(f"unknown out_dtype {out_dtype}")
     return DTYPES[DTYPE_CODES[out_dtype]]
