@@ -23,6 +23,8 @@ _LONE_VALUES = {"lone_nan": math.nan, "lone_inf": -math.inf}
 def _features(draw: Draw, kind: str, shapes: Shapes) -> Array:
     if kind == "sparse":  # Most outputs then have one term, so that their bound is that of a product.
         return draw.sprinkled([0] * 15, 16)
+    if kind == "hundreds":  # In fp16 their squares and exponentials overflow.
+        return _moderate(256, 1024, True, draw, kind, shapes)
     if kind in _LONE_VALUES:
         values = draw.distinct()
         values[draw.shuffled()[:1]] = _LONE_VALUES[kind]
@@ -41,7 +43,9 @@ def features(*spans: Span) -> Drawn:
     return Drawn(spans, make=_features)
 
 
-def weights(*spans: Span, dtype: str | None = None, within: tuple[float, float] = (0.125, 0.5), signed: bool = True) -> Drawn:
+def weights(
+    *spans: Span, dtype: str | None = None, within: tuple[float, float] = (0.125, 0.5), signed: bool = True
+) -> Drawn:
     """Of like size, so that each term of a sum counts, and small, so that fp16 holds the sum."""
     return Drawn(spans, dtype, functools.partial(_moderate, *within, signed))
 
@@ -63,7 +67,9 @@ class Layer:
         """In every float dtype and shape mode."""
         return cover(self.op, FLOATS, [self.mode(label, attrs, setups)], self.compiles)
 
-    def variation(self, label: str, setup: Setup, *shape_modes: ShapeMode, dtype: str = "float32") -> Iterator[Case]:
+    def variation(
+        self, label: str, setup: Setup, *shape_modes: ShapeMode, dtype: str = "float32"
+    ) -> Iterator[Case]:
         """One engine for each shape mode that is named, and by default a static one."""
         mode = self.mode(label, {}, [replace(setup, shape_modes=shape_modes or ["static"])])
         return cover(self.op, [dtype], [mode], self.compiles)

@@ -109,6 +109,8 @@ def _refuse_unknown_fields(trt: Any, layer: Any, model: Model) -> None:
 def _plain(trt: Any, value: Any, what: str) -> Any:
     if value is None or isinstance(value, int | float | str):
         return value
+    if isinstance(value, list):
+        return tuple(value)
     if isinstance(value, np.ndarray):
         return value.copy()
     if isinstance(value, trt.Dims | trt.Permutation):

@@ -1,0 +1,64 @@
+"""The layer that samples between pixels. Positions are exact here, where a GPU computes them in fp32."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from conformance.backends.sim.layers.table import Dims, NotModelled, dims, flushed, models, require
+from reference.dtypes import Array
+
+_POSITIONS: dict[str, Callable[[Array, int, int], Array]] = {
+    "ALIGN_CORNERS": lambda places, old, new: places * (old - 1) / max(new - 1, 1),
+    "ASYMMETRIC": lambda places, old, new: places * old / new,
+    "HALF_PIXEL": lambda places, old, new: ((2 * places + 1) * old - new) / (2 * new),
+}
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+    "FLOOR": np.floor,
+    "CEIL": np.ceil,
+    "HALF_UP": lambda positions: np.floor(positions + 0.5),
+    "HALF_DOWN": lambda positions: np.ceil(positions - 0.5),
+}
+
+
+@models(
+    "Resize",
+    implied=("cubic_coeff",),
+    resize_mode=["NEAREST", "LINEAR"],
+    coordinate_transformation=_POSITIONS,
+    nearest_rounding=_ROUNDINGS,
+    exclude_outside=[0],
+)
+def resize(
+    x: Array,
+    sizes: Array | None = None,
+    *,
+    shape: Dims | None,
+    scales: tuple[float, ...],
+    resize_mode: str,
+    coordinate_transformation: str,
+    nearest_rounding: str,
+    selector_for_single_pixel: str,
+    exclude_outside: int,
+) -> Array:
+    result = x
+    for axis, (old, new) in enumerate(zip(x.shape, dims(sizes, shape) or _scaled(x, scales), strict=True)):
+        if old == new:
+            continue
+        require(min(old, new) > 0, f"Resize of an axis from {old} to {new}")
+        positions = _POSITIONS[coordinate_transformation](np.arange(new), old, new).clip(0, old - 1)
+        if new == 1 and selector_for_single_pixel == "UPPER":
+            positions = np.zeros(1)
+        if resize_mode == "NEAREST":
+            result = result.take(_ROUNDINGS[nearest_rounding](positions).astype(int), axis)
+            continue
+        lines = np.moveaxis(flushed(result), axis, -1).astype(np.float64)
+        first, second = (lines[..., edge(positions).astype(int)] for edge in (np.floor, np.ceil))
+        result = np.moveaxis(first + positions % 1 * (second - first), -1, axis)
+    return result
+
+
+def _scaled(x: Array, scales: tuple[float, ...]) -> Dims:
+    sizes = np.multiply(x.shape, scales)
+    if (sizes % 1).any():
+        raise NotModelled("a Resize whose scales do not give whole sizes")
+    return tuple(sizes.astype(int).tolist())

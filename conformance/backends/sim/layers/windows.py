@@ -1,0 +1,146 @@
+"""Layers that slide a window over images. Sums are exact and rounded once, where a GPU rounds as it goes."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from conformance.backends.sim.layers.table import Dims, NotModelled, flushed, models, require
+from reference.dtypes import Array
+
+_EXPLICIT = ["EXPLICIT_ROUND_DOWN", "EXPLICIT_ROUND_UP"]
+_SAME = ["SAME_UPPER", "SAME_LOWER"]
+_SYMMETRIC = ("padding_nd",)
+"""It sets pre_padding and post_padding."""
+
+
+def _require_images(x: Array, window: Dims, layer: str) -> None:
+    if len(window) != 2 or x.ndim != 4:
+        raise NotModelled(f"a {len(window)}-D {layer} at rank {x.ndim}")
+
+
+def _margins(x: Array, spans: Dims, strides: Dims, pre: Dims, post: Dims, mode: str) -> list[Dims]:
+    """For H and W: the padding before and after, and how far the last window may hang over that."""
+    margins: list[Dims] = []
+    for size, span, stride, before, after in zip(x.shape[2:], spans, strides, pre, post, strict=True):
+        if mode in _SAME:
+            total = (size - 1) // stride * stride + span - size
+            if total < 0:
+                raise NotModelled(f"{mode} padding that NVIDIA's formula makes negative")
+            before = (total + (mode == "SAME_LOWER")) // 2
+            after = total - before
+        overhang = (span - size - before - after) % stride if mode == "EXPLICIT_ROUND_UP" else 0
+        require(before + size + after + overhang >= span, f"a window of {span} on an axis of size {size}")
+        margins.append((before, after, overhang))
+    return margins
+
+
+def _patches(x: Array, spans: Dims, strides: Dims, margins: list[Dims], fill: float = 0) -> Array:
+    """A view of shape [N, C, output H, output W, *spans]."""
+    widths = [(0, 0), (0, 0), *((before, after + overhang) for before, after, overhang in margins)]
+    windows = sliding_window_view(np.pad(x, widths, constant_values=fill), spans, (2, 3))  # type: ignore[call-overload]
+    return np.asarray(windows[:, :, :: strides[0], :: strides[1]])
+
+
+def _spans(taps: Dims, dilations: Dims) -> Dims:
+    return tuple(1 + dilation * (count - 1) for count, dilation in zip(taps, dilations, strict=True))
+
+
+def _operand(values: Array, like: Array) -> Array:
+    return flushed(values.astype(like.dtype)).astype(np.float64)
+
+
+def _correlate(x: Array, patches: Array, filters: Array, bias: Array) -> Array:
+    """One matrix product per group, of filters [groups, maps, channels, H, W] and the unrolled patches."""
+    batch, _, height, width = patches.shape[:4]
+    groups, maps, *taps = filters.shape
+    columns = patches.transpose(0, 1, 4, 5, 2, 3).reshape(batch, groups, math.prod(taps), height * width)
+    sums = _operand(filters, x).reshape(groups, maps, -1) @ columns
+    sums = sums.reshape(batch, groups * maps, height, width)
+    return flushed((sums + _operand(bias, x)[:, None, None] if bias.size else sums).astype(x.dtype))
+
+
+@models("Convolution", implied=_SYMMETRIC, padding_mode=_EXPLICIT + _SAME)
+def convolution(
+    x: Array,
+    *,
+    kernel: Array,
+    bias: Array,
+    kernel_size_nd: Dims,
+    num_output_maps: int,
+    num_groups: int,
+    stride_nd: Dims,
+    dilation_nd: Dims,
+    pre_padding: Dims,
+    post_padding: Dims,
+    padding_mode: str,
+) -> Array:
+    _require_images(x, kernel_size_nd, "Convolution")
+    spans = _spans(kernel_size_nd, dilation_nd)
+    margins = _margins(x, spans, stride_nd, pre_padding, post_padding, padding_mode)
+    patches = _patches(_operand(x, x), spans, stride_nd, margins)[..., :: dilation_nd[0], :: dilation_nd[1]]
+    filters = kernel.reshape(num_groups, num_output_maps // num_groups, -1, *kernel_size_nd)
+    return _correlate(x, patches, filters, bias)
+
+
+@models("Deconvolution", implied=_SYMMETRIC, padding_mode=_EXPLICIT)
+def deconvolution(
+    x: Array,
+    *,
+    kernel: Array,
+    bias: Array,
+    kernel_size_nd: Dims,
+    num_output_maps: int,
+    num_groups: int,
+    stride_nd: Dims,
+    dilation_nd: Dims,
+    pre_padding: Dims,
+    post_padding: Dims,
+    padding_mode: str,
+) -> Array:
+    """A full convolution of the input, spread out with zeros, by the mirrored filters."""
+    _require_images(x, kernel_size_nd, "Deconvolution")
+    spread = np.zeros((*x.shape[:2], *_spans(x.shape[2:], stride_nd)))
+    spread[:, :, :: stride_nd[0], :: stride_nd[1]] = _operand(x, x)
+    spans = _spans(kernel_size_nd, dilation_nd)
+    patches = _patches(spread, spans, (1, 1), [(span - 1, span - 1, 0) for span in spans])
+    (top, left), (bottom, right) = pre_padding, np.subtract(patches.shape[2:4], post_padding)
+    require(top < bottom and left < right, "the padding of a Deconvolution trims its whole output")
+    patches = patches[:, :, top:bottom, left:right, :: -dilation_nd[0], :: -dilation_nd[1]]
+    filters = kernel.reshape(num_groups, -1, num_output_maps // num_groups, *kernel_size_nd)
+    return _correlate(x, patches, filters.swapaxes(1, 2), bias)
+
+
+@models(
+    "Pooling", implied=(*_SYMMETRIC, "blend_factor"), type=["MAX", "AVERAGE"], padding_mode=_EXPLICIT + _SAME
+)
+def pooling(
+    x: Array,
+    *,
+    type: str,
+    window_size_nd: Dims,
+    stride_nd: Dims,
+    pre_padding: Dims,
+    post_padding: Dims,
+    padding_mode: str,
+    average_count_excludes_padding: bool,
+) -> Any:
+    _require_images(x, window_size_nd, "Pooling")
+    margins = _margins(x, window_size_nd, stride_nd, pre_padding, post_padding, padding_mode)
+
+    def over_windows(combine: np.ufunc, images: Array, margins: list[Dims], fill: float = 0) -> Any:
+        patches = _patches(images, window_size_nd, stride_nd, margins, fill)
+        # With the taps outermost, NumPy combines whole images at a time.
+        return combine.reduce(np.ascontiguousarray(patches.transpose(4, 5, 0, 1, 2, 3)), (0, 1))
+
+    counted = np.ones((1, 1, *x.shape[2:]))
+    counts = over_windows(np.add, counted, margins)
+    if not counts.all():
+        raise NotModelled("a Pooling window that lies wholly in the padding")
+    if type == "MAX":
+        return over_windows(np.fmax, _operand(x, x), margins, -np.inf)
+    if not average_count_excludes_padding:
+        counted = np.pad(counted, [(0, 0), (0, 0), *(each[:2] for each in margins)], constant_values=1)
+        counts = over_windows(np.add, counted, [(0, 0, each[2]) for each in margins])
+    return flushed((over_windows(np.add, _operand(x, x), margins) / counts).astype(x.dtype))

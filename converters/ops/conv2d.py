@@ -1,0 +1,110 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from converters.context import Context
+from converters.extents import Extent, shape_of
+from converters.images import Pads, channels_first, pads_for, require_images, require_pair, with_channels
+from converters.moving import window
+from converters.registry import Attrs, Inputs, converter
+from converters.versions import Tensor
+from reference.dtypes import Array
+
+Layers = Callable[[Context, Tensor, Array, Attrs, Pads], Tensor]
+
+
+@converter("conv2d")
+@converter("depthwise_conv2d")
+def conv2d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return _converted(ctx, inputs, attrs, _convolution)
+
+
+@converter("conv2d_transpose")
+def conv2d_transpose(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return _converted(ctx, inputs, attrs, _deconvolution)
+
+
+def _converted(ctx: Context, inputs: Inputs, attrs: Attrs, layers: Layers) -> dict[str, Tensor]:
+    x, filters, algorithm = inputs["Input"], inputs["Filter"], attrs["padding_algorithm"]
+    require_images(ctx, x, attrs["data_format"])
+    ctx.require(filters.ndim == 4 and filters.size > 0, "Filter must have rank 4 and not be empty")
+    ctx.require_dtype(x, filters.dtype.name)
+    ctx.require(attrs["groups"] > 0 and len(filters) % attrs["groups"] == 0, "groups must divide Filter")
+    for name in ("strides", "dilations"):
+        require_pair(ctx, name, attrs[name])
+    if algorithm == "SAME":
+        attrs = {**attrs, "dilations": (1, 1)}
+
+    def on_nchw(x: Tensor) -> Tensor:
+        sizes = shape_of(ctx, x)[-2:]
+        pads = pads_for(ctx, attrs["paddings"], algorithm, sizes, filters.shape[2:], attrs["strides"])
+        return layers(ctx, x, filters, attrs, pads)
+
+    return {"Output": channels_first(ctx, x, attrs["data_format"], on_nchw)}
+
+
+def _convolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pads) -> Tensor:
+    for size, span, (before, after) in zip(shape_of(ctx, x)[-2:], _spans(filters, attrs), pads, strict=True):
+        (before + size + after).require_above(span - 1, "the filter must fit into the padded image")
+    known = _known(pads)
+    if not known:
+        x = _padded_at_run_time(ctx, x, pads)
+    x = with_channels(ctx, x, filters.shape[1] * attrs["groups"])
+    layer = _layer(ctx, ctx.network.add_convolution_nd, x, len(filters), filters, attrs)
+    if known:
+        layer.pre_padding, layer.post_padding = known
+    return layer.get_output(0)
+
+
+def _deconvolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pads) -> Tensor:
+    wanted, extras = attrs["output_size"], attrs["output_padding"]
+    ctx.require({len(wanted), len(extras)} <= {0, 2}, "output_size and output_padding take two numbers")
+    crops: Pads = []
+    for axis, size in enumerate(shape_of(ctx, x)[-2:]):
+        stride, (before, after) = attrs["strides"][axis], pads[axis]
+        plain = (size - 1) * stride + _spans(filters, attrs)[axis] - before - after
+        extra = -plain + wanted[axis] if wanted else Extent(ctx, extras[axis] if extras else 0)
+        extra.require_above(-1, "the output cannot shrink")
+        Extent(ctx, stride).require_above(extra, "the output must grow by less than the stride")
+        (plain + extra).require_above(0, "the paddings crop the whole output")
+        crops.append((before, after - extra))
+
+    x = with_channels(ctx, x, len(filters))
+    layer = _layer(
+        ctx, ctx.network.add_deconvolution_nd, x, filters.shape[1] * attrs["groups"], filters, attrs
+    )
+    if not (known := _known(crops)):
+        return _padded_at_run_time(ctx, layer.get_output(0), [(-before, -after) for before, after in crops])
+    # The layer only crops. Beyond the filter's reach the output is zero.
+    layer.pre_padding, layer.post_padding = known[0], [max(crop, 0) for crop in known[1]]
+    beyond = [max(-crop, 0) for crop in known[1]]
+    if any(beyond):
+        layer = ctx.network.add_padding_nd(layer.get_output(0), (0, 0), beyond)
+    return layer.get_output(0)
+
+
+def _layer(ctx: Context, add: Callable[..., Any], x: Tensor, maps: int, filters: Array, attrs: Attrs) -> Any:
+    dtype = ctx.dtype(x)
+    layer = add(
+        x, maps, filters.shape[2:], ctx.weights(filters, dtype), ctx.trt.Weights(ctx.data_type(dtype))
+    )
+    layer.stride_nd = list(attrs["strides"])
+    layer.dilation_nd = list(attrs["dilations"])
+    layer.num_groups = attrs["groups"]
+    return layer
+
+
+def _spans(filters: Array, attrs: Attrs) -> list[int]:
+    return [step * (taps - 1) + 1 for step, taps in zip(attrs["dilations"], filters.shape[2:], strict=True)]
+
+
+def _known(pads: Pads) -> list[Sequence[int]]:
+    """The pads before and the pads after, or nothing if only a run can tell them."""
+    sides = [[each.size for each in side] for side in zip(*pads, strict=True)]
+    return list(sides) if all(isinstance(each, int) for side in sides for each in side) else []
+
+
+def _padded_at_run_time(ctx: Context, x: Tensor, pads: Pads) -> Tensor:
+    shape, starts = shape_of(ctx, x), {}
+    for axis, (before, after) in enumerate(pads, len(shape) - 2):
+        starts[axis], shape[axis] = -before, before + shape[axis] + after
+    return window(ctx, x, shape, starts, mode="FILL")

@@ -1,0 +1,112 @@
+from typing import Any
+
+from converters.context import Context
+from converters.extents import Extent, extents, shape_of
+from converters.images import channels_first, pads_for, profile_sizes, require_images, require_pair
+from converters.moving import joined, window
+from converters.registry import Attrs, Inputs, converter
+from converters.versions import Tensor
+from reference.errors import Unsupported
+
+
+@converter("pool2d")
+def pool2d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x, layout = inputs["X"], attrs["data_format"]
+    require_images(ctx, x, layout)
+    ctx.require(attrs["pooling_type"] in ("max", "avg"), f"unknown pooling_type {attrs['pooling_type']!r}")
+    ctx.require(len(attrs["ksize"]) == 2, "ksize must hold two numbers")
+    require_pair(ctx, "strides", attrs["strides"])
+    if not attrs["global_pooling"]:
+        require_pair(ctx, "ksize", attrs["ksize"])
+    # These pads are not used, but bad ones are rejected in every mode.
+    pads_for(ctx, attrs["paddings"], attrs["padding_algorithm"], extents(ctx, (1, 1)), (1, 1), (1, 1))
+
+    def on_nchw(x: Tensor) -> Tensor:
+        if attrs["global_pooling"]:
+            # With both flags, Paddle makes as many bins as there are pixels.
+            return _adaptive(ctx, x, attrs, [1, 1]) if not attrs["adaptive"] else x
+        if attrs["adaptive"]:
+            return _adaptive(ctx, x, attrs, list(attrs["ksize"]))
+        return _sliding(ctx, x, attrs, profile_sizes(ctx, "X", layout))
+
+    return {"Out": channels_first(ctx, x, layout, on_nchw)}
+
+
+def _adaptive(ctx: Context, x: Tensor, attrs: Attrs, counts: list[int]) -> Tensor:
+    axes, sizes = [ctx.axis(2, x), ctx.axis(3, x)], tuple(x.shape)[-2:]
+    if counts == [1, 1]:
+        return _reduced(ctx, x, attrs, axes)
+    if all(size > 0 and size % count == 0 for size, count in zip(sizes, counts, strict=True)):
+        widths = [size // count for size, count in zip(sizes, counts, strict=True)]
+        return _pooling(ctx, x, attrs, widths, widths).get_output(0)
+    # The bins differ in width and overlap, so no window fits them all.
+    for axis, count in zip(axes, counts, strict=True):
+        shape, bins = shape_of(ctx, x), []
+        size = shape[axis]
+        for place in range(count):
+            start, end = size * place // count, (size * (place + 1) + (count - 1)) // count
+            shape[axis] = end - start
+            bins.append(_reduced(ctx, window(ctx, x, shape, {axis: start}), attrs, [axis]))
+        x = joined(ctx, bins, axis)
+    return x
+
+
+def _reduced(ctx: Context, x: Tensor, attrs: Attrs, axes: list[int]) -> Tensor:
+    operation = getattr(ctx.trt.ReduceOperation, attrs["pooling_type"].upper())
+    return ctx.network.add_reduce(x, operation, sum(1 << axis for axis in axes), True).get_output(0)
+
+
+def _pooling(ctx: Context, x: Tensor, attrs: Attrs, widths: list[int], strides: list[int]) -> Any:
+    kind = ctx.trt.PoolingType.MAX if attrs["pooling_type"] == "max" else ctx.trt.PoolingType.AVERAGE
+    layer = ctx.network.add_pooling_nd(x, kind, widths)
+    layer.stride_nd = strides
+    layer.average_count_excludes_padding = True
+    return layer
+
+
+def _sliding(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> Tensor:
+    widths, strides = list(attrs["ksize"]), list(attrs["strides"])
+    counts_padding = attrs["pooling_type"] == "avg" and not attrs["exclusive"]
+    margins = [_margins(ctx, attrs, axis, sizes, counts_padding) for axis, sizes in enumerate(profile)]
+    if margins[0] and margins[1]:
+        before, after = map(list, zip(margins[0], margins[1], strict=True))
+        if counts_padding and any(before):
+            # Paddle counts as much padding after the image as before it, whatever lies there.
+            counted = list(map(min, before, after))
+            x = ctx.network.add_padding_nd(x, before, counted).get_output(0)
+            before, after = [0, 0], [pad - zeros for pad, zeros in zip(after, counted, strict=True)]
+        layer = _pooling(ctx, x, attrs, widths, strides)
+        layer.pre_padding, layer.post_padding = before, after
+        return layer.get_output(0)
+    leaves_gaps = any(width < stride for width, stride in zip(widths, strides, strict=True))
+    if attrs["padding_algorithm"] != "SAME" or counts_padding or leaves_gaps:
+        raise Unsupported("no one padding of a Pooling layer suits every size in the profile")
+    layer = _pooling(ctx, x, attrs, widths, strides)
+    layer.padding_mode = ctx.trt.PaddingMode.SAME_UPPER
+    return layer.get_output(0)
+
+
+def _margins(
+    ctx: Context, attrs: Attrs, axis: int, sizes: range, counts_padding: bool
+) -> tuple[int, int] | None:
+    """The pads, if any, with which rounding down gives Paddle's windows at each of these sizes."""
+    widths, strides = attrs["ksize"], attrs["strides"]
+    width, stride = widths[axis], strides[axis]
+    befores, afters, counts = set(), set(), {}
+    for size in sizes:
+        pads = pads_for(
+            ctx, attrs["paddings"], attrs["padding_algorithm"], [Extent(ctx, size)] * 2, widths, strides
+        )
+        before, after = (each.size for each in pads[axis])
+        room = size + before + after - width + (stride - 1) * attrs["ceil_mode"]
+        counts[size] = int(room / stride) + 1
+        ctx.require(counts[size] >= 0, f"a window of {width} does not fit into {size}")
+        last = (counts[size] - 1) * stride - before
+        zeros = before if counts_padding else 0
+        if not counts[size] or last >= size + zeros or before - zeros >= width:
+            raise Unsupported("Pooling needs at least one window, and a pixel in each")
+        befores.add(before)
+        afters.add(max(last + width - size, min(after, width - 1)))
+    before, after = befores.pop(), max(afters)
+    fits = all((size + before + after - width) // stride + 1 == count for size, count in counts.items())
+    return (before, after) if fits and not befores else None

@@ -1,0 +1,109 @@
+"""Where a resize takes its samples. Paddle places them in fp32, so they are worked out on the host."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from converters.context import Context
+from converters.extents import Extent, overridden
+from converters.images import profile_sizes
+from converters.moving import window
+from converters.registry import Attrs, Inputs
+from converters.versions import Tensor
+from reference.dtypes import Array
+from reference.errors import Unsupported
+
+MAX_TABLE = 2**24
+Sampler = Callable[[int, np.float32, Array], Array]
+"""Something about each sample, given the input's size, the step between samples, and their numbers."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """H or W, before and after."""
+
+    old: Extent
+    new: Extent
+    olds: range
+    """The sizes that the profile allows."""
+    news: dict[int, range]
+    """For each of those, the sizes that the output may have."""
+    scale: np.float32 | None
+    align_corners: bool
+
+    @property
+    def spans_the_input(self) -> bool:
+        """Whether the step follows from the two sizes. A scale that does not give whole sizes sets another."""
+        if self.align_corners or self.scale is None:
+            return True
+        return all(np.float32(new / old) == self.scale for old in self.olds for new in self.news[old])
+
+    def _step(self, old: int, new: int) -> np.float32:
+        if new < 2:
+            return np.float32(0)
+        if self.align_corners:
+            return np.float32(old - 1) / np.float32(new - 1)
+        return np.float32(old) / np.float32(new) if self.scale is None else np.float32(1) / self.scale
+
+    def samples(self, sampler: Sampler, dtype: str) -> Tensor:
+        """A vector of the output's size, from a table with a row for each pair of sizes in the profile."""
+        ctx, first = self.old.ctx, self.news[self.olds.start]
+        width = max(news[-1] for news in self.news.values())
+        if len(self.olds) * len(first) * width > MAX_TABLE:
+            raise Unsupported(f"the profile is so wide that its samples number more than {MAX_TABLE}")
+        numbers = np.arange(width, dtype=np.float32)
+        rows = [sampler(old, self._step(old, new), numbers) for old in self.olds for new in self.news[old]]
+        table = ctx.constant(np.concatenate(rows), dtype)
+        if len(rows) == 1:
+            return table
+        row = (self.old - self.olds.start) * len(first)
+        if len(first) > 1:
+            row += self.new - first.start
+        return window(ctx, table, [self.new], {0: row * width})
+
+
+def axes_of(ctx: Context, inputs: Inputs, attrs: Attrs, sizes: list[Extent]) -> list[Axis]:
+    slot = next((each for each in ("SizeTensor", "OutSize") if each in inputs), None)
+    scales = [] if slot == "SizeTensor" else _scales(ctx, inputs, attrs)
+    given = overridden(ctx, inputs, ["SizeTensor", "OutSize"], [attrs["out_h"], attrs["out_w"]])
+    ctx.require(len(given) == 2, "the output size must hold two numbers")
+    spans = [
+        range(low, high + 1)
+        for name, bounds in ctx.value_ranges.items()
+        if name.partition(".")[0] == slot
+        for low, high in zip(*bounds, strict=True)
+    ] or [range(attrs[name], attrs[name] + 1) for name in ("out_h", "out_w")]
+    axes = []
+    for place, olds in enumerate(profile_sizes(ctx, "X", attrs["data_layout"])):
+        old, scale = sizes[place], scales[place] if scales else None
+        old.require_above(0, "an empty image cannot be resized")
+        olds = range(max(olds.start, 1), olds.stop)
+        new, news = given[place], dict.fromkeys(olds, spans[place])
+        if scale is not None and not slot:
+            scaled = {size: int(np.float32(size) * scale) for size in olds}
+            new = _times(old, scale, scaled)
+            news = {size: range(each, each + 1) for size, each in scaled.items()}
+        new.require_above(0, "the output size must be positive")
+        axes.append(Axis(old, new, olds, news, scale, attrs["align_corners"]))
+    return axes
+
+
+def _scales(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[np.float32]:
+    scales = np.array(inputs.get("Scale", attrs["scale"]), np.float32).ravel()
+    if "Scale" in inputs and scales.size == 1:
+        scales = scales.repeat(2)
+    is_sound = scales.size in (0, 2) and all(0 < each < np.inf for each in scales)
+    ctx.require(is_sound, f"the scale must be two positive numbers, not {scales.tolist()}")
+    return list(scales)
+
+
+def _times(size: Extent, scale: np.float32, scaled: dict[int, int]) -> Extent:
+    """Shape tensors hold integers, so a fraction stands in for the scale."""
+    if len(scaled) == 1:
+        return Extent(size.ctx, *scaled.values())
+    top, bottom = Fraction(float(scale)).limit_denominator(2**12).as_integer_ratio()
+    if any(old * top // bottom != new for old, new in scaled.items()):
+        raise Unsupported(f"no small fraction rounds as the scale {scale} does at every size in the profile")
+    return size * top // bottom

@@ -1,0 +1,122 @@
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reference.accuracy import Close, Outcome, arithmetic, exact
+from reference.catalogue import operator
+from reference.dot_products import magnitudes, step_roundoff
+from reference.dtypes import FLOATS, INTEGERS, Array, is_float
+from reference.errors import InvalidInput, Unsupported
+from reference.images import from_nchw, to_nchw
+from reference.slots import grouped
+
+_INPUTS = ("X", "OutSize", "SizeTensor", "Scale")
+_OTHER_METHODS = {(3, "linear"), (4, "bicubic"), (5, "trilinear"), (5, "nearest")}
+
+
+def _rule(outcome: Outcome) -> Iterator[Close]:
+    """Two blends of about four roundings each, at a position that is itself computed in fp32."""
+    if outcome.attrs["interp_method"] == "nearest":
+        return exact(outcome)
+    x, *others = map(grouped(outcome.inputs).get, _INPUTS)
+    assert x is not None
+    layout = outcome.attrs["data_layout"]
+    finite = to_nchw(np.nan_to_num(magnitudes(x), posinf=0), layout)
+    # The position errs by four roundoffs of the axis size, and the slope is at most twice the peak nearby.
+    drift = 8 * 2.0**-24 * sum(finite.shape[2:])
+    peaks = finite
+    for axis in (2, 3):
+        places = np.arange(peaks.shape[axis])
+        peaks = np.max([peaks.take(places + step, axis, mode="clip") for step in (-1, 0, 1)], axis=0)
+    # The peak stands for both neighbours, since the error of a weight near 0 does not shrink with it.
+    errors = from_nchw((8 * step_roundoff(x.dtype) + drift) * peaks, layout)
+    return arithmetic(outcome, ulps=1, slack=interpolate(errors, *others, **outcome.attrs))
+
+
+_SIGNATURE = {
+    "inputs": _INPUTS,
+    "list_inputs": ("SizeTensor",),
+    "shape_inputs": ("OutSize", "SizeTensor"),
+    "weight_inputs": ("Scale",),
+    "rule": _rule,
+}
+
+
+@operator("nearest_interp_v2", dtypes=FLOATS + INTEGERS, **_SIGNATURE)
+@operator("bilinear_interp_v2", dtypes=FLOATS, **_SIGNATURE)
+def interpolate(
+    x: Array,
+    out_size: Array | None = None,
+    size_tensors: list[Array] | None = None,
+    scale_tensor: Array | None = None,
+    *,
+    interp_method: str = "bilinear",
+    out_d: int = 0,
+    out_h: int = 0,
+    out_w: int = 0,
+    scale: Sequence[float] = (),
+    align_corners: bool = True,
+    align_mode: int = 1,
+    data_layout: str = "NCHW",
+    use_mkldnn: bool = False,
+) -> Array:
+    """Resize H and W. `interp_method` picks the method, whatever the op's name.
+
+    The size is the first there is of: SizeTensor, OutSize, the input's times Scale or `scale`, and `out_h`
+    and `out_w`. Unless SizeTensor is given, a scale also sets the distance between samples.
+    """
+    if (x.ndim, interp_method) in _OTHER_METHODS or (interp_method == "bilinear" and not is_float(x.dtype)):
+        raise Unsupported(f"there is no reference for {interp_method} on {x.dtype} of rank {x.ndim}")
+    if interp_method not in ("nearest", "bilinear"):
+        raise InvalidInput(f"unknown interp_method {interp_method!r}")
+    images = to_nchw(x, data_layout)
+    if 0 in images.shape[2:]:
+        raise InvalidInput("an empty image cannot be resized")
+    sizes, scales = [out_h, out_w], [] if size_tensors else _scales(scale_tensor, scale)
+    if size_tensors or out_size is not None:
+        given = size_tensors or [np.asarray(out_size)]
+        sizes = [size for each in given for size in each.ravel().tolist()]
+    elif scales:
+        sizes = [int(np.float32(size) * each) for size, each in zip(images.shape[2:], scales, strict=True)]
+    if len(sizes) != 2 or min(sizes) < 1:
+        raise InvalidInput(f"the output size must be two positive numbers, not {sizes}")
+    if tuple(sizes) == images.shape[2:]:
+        return x
+    for axis, count in enumerate(sizes, 2):
+        step = _step(images.shape[axis], count, scales[axis - 2] if scales else None, align_corners)
+        if interp_method == "nearest":
+            images = _nearest(images, axis, count, step, align_corners)
+        else:
+            images = _linear(images, axis, count, step, half_pixel=align_mode == 0 and not align_corners)
+    return from_nchw(images, data_layout).astype(x.dtype)
+
+
+def _scales(tensor: Array | None, attribute: Sequence[float]) -> list[np.float32]:
+    values = list(attribute) if tensor is None else tensor.ravel().tolist() * (2 if tensor.size == 1 else 1)
+    if values and not (len(values) == 2 and all(0 < each < np.inf for each in values)):
+        raise InvalidInput(f"the scale must be two positive numbers, not {values}")
+    return [np.float32(each) for each in values]
+
+
+def _step(size: int, count: int, scale: np.float32 | None, align_corners: bool) -> np.float32:
+    """The distance between samples. A lone sample is the first pixel."""
+    if count == 1:
+        return np.float32(0)
+    if align_corners:
+        return np.float32((size - 1) / (count - 1))
+    return np.float32(size / count if scale is None else 1 / float(scale))
+
+
+def _nearest(images: Array, axis: int, count: int, step: np.float32, align_corners: bool) -> Array:
+    """The product is a float32, which decides the pixel where a sample falls on a border."""
+    positions = (step * np.arange(count, dtype=np.float32)).astype(np.float64)
+    return images.take((positions + (0.5 if align_corners else 0)).astype(int), axis, mode="clip")
+
+
+def _linear(images: Array, axis: int, count: int, step: np.float32, half_pixel: bool) -> Array:
+    offset = 0.5 if half_pixel else 0
+    positions = np.maximum(float(step) * (np.arange(count) + offset) - offset, 0)
+    below = positions.astype(int)
+    weights = (positions - below).reshape(count, *[1] * (3 - axis))
+    low, high = (images.take(each, axis, mode="clip").astype(np.float64) for each in (below, below + 1))
+    return np.asarray(low * (1 - weights) + high * weights)
