@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.backends.base import Backend, DeviceLost, Engine, Refused, missing
 from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of, refusals
-from conformance.cases import EngineSpec
+from conformance.cases import EngineSpec, InputSpec
 from conformance.environment import nvidia_smi
 from conformance.options import Target
 from reference.dtypes import Tensors
@@ -49,8 +49,8 @@ class PaddleTRTEngine(Engine):
     def _run(self, inputs: Tensors) -> Tensors:
         try:
             with refusals():
-                for slot, array in inputs.items():
-                    self._predictor.get_input_tensor(slot).copy_from_cpu(np.array(array))
+                for slot in self._predictor.get_input_names():
+                    self._predictor.get_input_tensor(slot).copy_from_cpu(np.array(inputs[slot]))
                 self._predictor.zero_copy_run()
                 return {slot: self._predictor.get_output_tensor(slot).copy_to_cpu() for slot in self._outputs}
         except Refused as refusal:
@@ -108,7 +108,7 @@ class PaddleTRTBackend(Backend):
         if unfed := dtypes & {"bfloat16", "int8"}:
             raise Unsupported(f"Paddle Inference takes no {unfed.pop()} input from Python")
         with tempfile.TemporaryDirectory() as folder, legacy_ir(paddle):
-            Path(folder, "__model__").write_bytes(self._model(spec))
+            save_model(paddle, spec, Path(folder))
             with refusals():
                 predictor = paddle.base.core.create_paddle_predictor(self._config(spec, Path(folder)))
             plans = [file.read_bytes() for file in Path(folder).glob("_opt_cache/trt_serialized_*")]
@@ -125,17 +125,6 @@ class PaddleTRTBackend(Backend):
             )
             not_judged = op.output_names(spec.attrs) if needs_kernels else op.index_outputs
         return PaddleTRTEngine(predictor, op.output_names(spec.attrs), not_judged)
-
-    def _model(self, spec: EngineSpec) -> bytes:
-        dims = {slot: each.dims for slot, each in spec.inputs.items()}
-        if spec.shape_mode == "implicit":
-            dims = {
-                slot: shape if spec.inputs[slot].values else (-1, *shape[1:]) for slot, shape in dims.items()
-            }
-        program = one_op_program(self._paddle, spec, dims)
-        self._paddle.static.io.prepend_feed_ops(program, list(spec.inputs))
-        self._paddle.static.io.append_fetch_ops(program, list(op_of(spec).output_names(spec.attrs)))
-        return bytes(program.desc.serialize_to_string())
 
     def _config(self, spec: EngineSpec, folder: Path) -> Any:
         inference = self._paddle.inference
@@ -161,10 +150,31 @@ class PaddleTRTBackend(Backend):
         return config
 
 
+def save_model(paddle: Any, spec: EngineSpec, folder: Path) -> None:
+    """Paddle's converters read weights from the model's parameters, which lie beside it, one to a file."""
+    dims = {slot: each.dims for slot, each in spec.inputs.items()}
+    if spec.shape_mode == "implicit":
+        dims |= {slot: (-1, *dims[slot][1:]) for slot, each in _fed(spec).items() if not each.values}
+    program, scope = one_op_program(paddle, spec, dims), paddle.static.Scope()
+    for slot, each in spec.inputs.items():
+        if each.weights:
+            program.global_block().var(slot).persistable = True
+            tensor = scope.var(slot).get_tensor()
+            tensor.set(each.weights(), paddle.CPUPlace())
+            paddle.save(tensor, str(folder / slot), use_binary_format=True)
+    paddle.static.io.prepend_feed_ops(program, list(_fed(spec)))
+    paddle.static.io.append_fetch_ops(program, list(op_of(spec).output_names(spec.attrs)))
+    (folder / "__model__").write_bytes(program.desc.serialize_to_string())
+
+
+def _fed(spec: EngineSpec) -> dict[str, InputSpec]:
+    return {slot: each for slot, each in spec.inputs.items() if not each.weights}
+
+
 def shape_ranges(spec: EngineSpec) -> str:
     """The profile as Paddle's shape range file, which alone can bound the values of a shape tensor."""
     entries = []
-    for slot, each in spec.inputs.items():
+    for slot, each in _fed(spec).items():
         fields = [f'name: "{slot}"']
         for kind, span in (("shape", each.shapes), ("value", each.values or ())):
             for point, numbers in zip(("min", "opt", "max"), span, strict=False):
