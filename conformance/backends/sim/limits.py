@@ -65,7 +65,21 @@ def _elementwise(node: Node, data: Tensor) -> Iterator[str]:
         yield f"ElementWise POW takes no {data.dtype}"
 
 
+def _convolution(node: Node, data: Tensor) -> Iterator[str]:
+    if data.dims[-1 - len(node.settings["kernel_size_nd"])] == -1:
+        yield "a layer with filters needs its input's channels at build time"
+
+
+def _resize(node: Node, data: Tensor) -> Iterator[str]:
+    outer = zip(data.dims[:-3], node.outputs[0].dims, strict=False)
+    if node.settings["resize_mode"] == "LINEAR" and any(len({*sizes} - {-1}) > 1 for sizes in outer):
+        yield "Resize is LINEAR on the last three axes only"
+
+
 _LIMITS: dict[str, Callable[[Node, Tensor], Iterator[str]]] = {
+    "CONVOLUTION": _convolution,
+    "DECONVOLUTION": _convolution,
+    "RESIZE": _resize,
     "SCALE": _scale,
     "TOPK": _top_k,
     "SLICE": _slice,
