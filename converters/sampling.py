@@ -35,7 +35,7 @@ class Axis:
 
     @property
     def spans_the_input(self) -> bool:
-        """Whether the step follows from the two sizes. A scale that does not give whole sizes sets another."""
+        """Whether the step follows from the two sizes. A scale that gives no whole size sets another."""
         if self.align_corners or self.scale is None:
             return True
         return all(np.float32(new / old) == self.scale for old in self.olds for new in self.news[old])

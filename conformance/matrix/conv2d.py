@@ -4,7 +4,15 @@ from typing import Any
 
 from conformance.cases import Case
 from conformance.matrix.cover import MODEL, Setup, Span, invalid
-from conformance.matrix.layered import EXPLICIT_BATCH, LONE, Layer, features, in_layout, weights
+from conformance.matrix.layered import (
+    EXPLICIT_BATCH,
+    LONE,
+    Layer,
+    bf16_accident,
+    features,
+    in_layout,
+    weights,
+)
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput
@@ -123,7 +131,7 @@ def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
         return "an unknown layout acts as NCHW"
     if min(attrs["paddings"], default=0) < 0:
         return "negative paddings, which Paddle's API and cuDNN refuse, go unchecked"
-    return None
+    return bf16_accident(inputs, attrs)
 
 
 def _conv2d_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:

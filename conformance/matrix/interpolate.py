@@ -21,7 +21,7 @@ def _setup(
     )
 
 
-def _shared(layer: Layer, method: str, **sampling: int) -> Iterator[Case]:
+def _shared(layer: Layer, method: str, **sampling: Any) -> Iterator[Case]:
     setup = functools.partial(_setup, method, **sampling)
     odd = functools.partial(setup, "odd", ODD)
     setups = [

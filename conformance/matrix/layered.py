@@ -9,15 +9,15 @@ from typing import Any
 from conformance.cases import MIXED, Case, ShapeMode
 from conformance.data import Draw, Shapes, of_kind
 from conformance.matrix.cover import SHAPE_MODES, Drawn, Mode, Setup, Span, cover
-from reference.dtypes import Array, is_float
+from reference.dtypes import Array, Tensors, is_float
 
 FLOATS = ("float32", "float16", MIXED, "bfloat16")
 EXPLICIT_BATCH = SHAPE_MODES[:2]
 FINITE = ("distinct", "ties", "equal", "negative", "zeros", "subnormal", "adjacent", "sparse")
 """The kinds of data whose sums overflow in no order."""
-LONE = ("distinct", "lone_nan", "lone_inf")
+LONE = ("distinct", "lone_nan", "lone_neginf", "lone_posinf")
 """One value that is not finite shows how far it spreads. Many would reach every output."""
-_LONE_VALUES = {"lone_nan": math.nan, "lone_inf": -math.inf}
+_LONE_VALUES = {"lone_nan": math.nan, "lone_neginf": -math.inf, "lone_posinf": math.inf}
 
 
 def _features(draw: Draw, kind: str, shapes: Shapes) -> Array:
@@ -25,6 +25,8 @@ def _features(draw: Draw, kind: str, shapes: Shapes) -> Array:
         return draw.sprinkled([0] * 15, 16)
     if kind == "hundreds":  # In fp16 their squares and exponentials overflow.
         return _moderate(256, 1024, True, draw, kind, shapes)
+    if kind == "offset":  # Their mean dwarfs their spread.
+        return _moderate(1000, 1008, False, draw, kind, shapes)
     if kind in _LONE_VALUES:
         values = draw.distinct()
         values[draw.shuffled()[:1]] = _LONE_VALUES[kind]
@@ -73,3 +75,9 @@ class Layer:
         """One engine for each shape mode that is named, and by default a static one."""
         mode = self.mode(label, {}, [replace(setup, shape_modes=shape_modes or ["static"])])
         return cover(self.op, [dtype], [mode], self.compiles)
+
+
+def bf16_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    if any(each.dtype.name == "bfloat16" for each in inputs.values()):
+        return "bf16 goes to oneDNN, which needs a CPU with bf16 instructions, and may answer in fp32"
+    return None

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from conformance.cases import Case
 from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, features, weights
+from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features, weights
 
 BATCH: Span = (1, 2, 4)
 ROWS: Span = (1, 5, 9)
@@ -46,3 +46,6 @@ def cases() -> Iterator[Case]:
     yield invalid(layer.op, _setup("batches", [2, 2, 3], [3, 3, 2]))
     yield invalid(layer.op, _setup("rank0", [], [3]))
     yield invalid(layer.op, _setup("shrunk", [2, INNER], [7, 2]), shape_mode="dynamic", point="min")
+
+
+PADDLE_ACCIDENTS = {"matmul_v2": bf16_accident}

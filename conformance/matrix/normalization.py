@@ -1,11 +1,12 @@
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
 from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, features, weights
+from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features, weights
+from reference.dtypes import Tensors
 
 BATCH: Span = (1, 2, 4)
 IMAGES: list[Span] = [BATCH, 3, (1, 5, 6), (2, 7, 9)]
@@ -56,7 +57,7 @@ def _layer(label: str, leading: Sequence[Span], normalised: Sequence[int], **att
 
 
 def _layer_norm() -> Iterator[Case]:
-    layer = Layer("layer_norm", (*FINITE, *LONE[1:], "hundreds"))
+    layer = Layer("layer_norm", (*FINITE, *LONE[1:], "hundreds", "offset"))
     odd = _layer("odd", TOKENS[:2], [13])
     setups = [
         odd,
@@ -82,3 +83,16 @@ def _layer_norm() -> Iterator[Case]:
 def cases() -> Iterator[Case]:
     yield from _batch_norm()
     yield from _layer_norm()
+
+
+def _batch_norm_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    if attrs["data_layout"] not in ("NCHW", "NHWC"):
+        return "an unknown layout is not reported as a bad argument"
+    if not inputs["X"].size or not {"Scale", "Bias"} <= inputs.keys():
+        return (
+            "the legacy operator takes no empty X and needs Scale and Bias, unlike Paddle 3's and the kernel"
+        )
+    return bf16_accident(inputs, attrs)
+
+
+PADDLE_ACCIDENTS = {"batch_norm": _batch_norm_accident, "layer_norm": bf16_accident}

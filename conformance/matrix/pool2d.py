@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, features, in_layout
+from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features, in_layout
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (6, 7, 12), (7, 10, 13)]
@@ -79,7 +79,9 @@ def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
         return "empty windows and negative paddings go unchecked"
     if attrs["pooling_type"] == "max" and not (inputs["X"] > -np.inf).all():
         return "a maximum starts from the lowest float32, and keeps a NaN only if that comes last"
-    return None
+    if attrs["pooling_type"] == "max" and attrs["adaptive"]:
+        return "a maximum ignores `adaptive` but for its output's size. Paddle's API uses another op for it"
+    return bf16_accident(inputs, attrs)
 
 
 PADDLE_ACCIDENTS = {"pool2d": _accident}

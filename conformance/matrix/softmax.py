@@ -1,8 +1,12 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
 
 from conformance.cases import Case
 from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, features
+from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features
+from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 4), (2, 3, 5), 5, (1, 7, 37)]
 
@@ -12,7 +16,7 @@ def _setup(label: str, *shape: Span, **attrs: int) -> Setup:
 
 
 def cases() -> Iterator[Case]:
-    layer = Layer("softmax", (*FINITE, *LONE[1:], "hundreds", "neginf", "nonfinite"))
+    layer = Layer("softmax", (*FINITE, *LONE[1:], "hundreds", "neginf", "offset"))
     setups = [
         _setup("odd", *ODD),
         _setup("ones", (1, 1, 3), 1),
@@ -31,3 +35,14 @@ def cases() -> Iterator[Case]:
     yield invalid(layer.op, _setup("axis_above", *ODD, axis=4))
     yield invalid(layer.op, _setup("axis_below", *ODD, axis=-5))
     yield invalid(layer.op, _setup("integers", *ODD), "int32")
+
+
+def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    if inputs["X"].dtype == np.float16:
+        return "there is no fp16 kernel, which is reported as a bad argument"
+    if not (inputs["X"] < np.inf).all():
+        return "the vectorised kernel's clamp at -64 drops the NaN that comes of NaN or +inf"
+    return bf16_accident(inputs, attrs)
+
+
+PADDLE_ACCIDENTS = {"softmax": _accident}

@@ -1,5 +1,6 @@
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def _transpose_rule(outcome: Outcome) -> Iterator[Close]:
     return _sum_of_products(conv2d_transpose, outcome, channels)
 
 
-_SIGNATURE = {
+_SIGNATURE: dict[str, Any] = {
     "inputs": ("Input", "Filter"),
     "outputs": ("Output",),
     "weight_inputs": ("Filter",),

@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
     return arithmetic(outcome, ulps=1, slack=interpolate(errors, *others, **outcome.attrs))
 
 
-_SIGNATURE = {
+_SIGNATURE: dict[str, Any] = {
     "inputs": _INPUTS,
     "list_inputs": ("SizeTensor",),
     "shape_inputs": ("OutSize", "SizeTensor"),

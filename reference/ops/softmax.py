@@ -1,4 +1,3 @@
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,8 +8,8 @@ from reference.catalogue import operator
 from reference.dot_products import step_roundoff, underflow, wide_roundoff
 from reference.dtypes import FLOATS, Array
 
-_CLAMPED = math.exp(-64)
-"""Paddle's CPU kernel takes no logit to lie more than 64 below the largest."""
+_CLAMPED = 2.0**-92
+"""Just above exp(-64): Paddle's CPU kernel takes no logit to lie more than 64 below the largest."""
 
 
 def _rule(outcome: Outcome) -> Iterator[Close]:

@@ -39,7 +39,7 @@ def _margins(x: Array, spans: Dims, strides: Dims, pre: Dims, post: Dims, mode: 
 def _patches(x: Array, spans: Dims, strides: Dims, margins: list[Dims], fill: float = 0) -> Array:
     """A view of shape [N, C, output H, output W, *spans]."""
     widths = [(0, 0), (0, 0), *((before, after + overhang) for before, after, overhang in margins)]
-    windows = sliding_window_view(np.pad(x, widths, constant_values=fill), spans, (2, 3))  # type: ignore[call-overload]
+    windows = sliding_window_view(np.pad(x, widths, constant_values=fill), spans, (2, 3))
     return np.asarray(windows[:, :, :: strides[0], :: strides[1]])
 
 
