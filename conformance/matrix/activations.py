@@ -58,6 +58,8 @@ def cases() -> Iterator[Case]:
             yield from plan.engine("odd", "int32", "dynamic")
             yield from plan.engine("odd", "int64", "static")
         yield invalid(op, Setup("booleans", {"X": ODD}), "bool")
+    # Only in float64 can Paddle vouch for the root of inf and of a subnormal.
+    yield from Plan("sqrt").engine("odd", "float64", "dynamic")
     yield single("relu6", "default", Setup("scalar", {"X": []}))
 
 

@@ -1,3 +1,4 @@
+import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -25,7 +26,9 @@ from reference.ops.elementwise import aligned
 def _dividends(draw: Draw, kind: str, shapes: Shapes) -> Array:
     """Floats keep to fp16's range, so that a quotient has at most 30 bits."""
     if is_float(draw.dtype) and kind in ("bits", "extremes"):
-        return of_kind(Draw(str(draw.raw()), np.dtype(np.float16), draw.size), kind).astype(np.float32)
+        halves = of_kind(Draw(str(draw.raw()[:1]), np.dtype(np.float16), draw.size), kind)
+        with np.errstate(invalid="ignore"):
+            return halves.astype(np.float32).astype(draw.dtype)
     return of_kind(draw, kind)
 
 
@@ -171,10 +174,19 @@ def _power(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     return _broadcasting(inputs, attrs)
 
 
+def _comparison(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    with contextlib.suppress(InvalidInput):
+        pairs = (aligned(inputs["X"], inputs["Y"], axis) for axis in (attrs["axis"], -1))
+        if len({np.broadcast(*pair).shape for pair in pairs}) > 1:
+            return "the values follow `axis`, and the output's shape does not"
+    return _broadcasting(inputs, attrs)
+
+
 PADDLE_ACCIDENTS: dict[str, Accident] = dict.fromkeys(_INVALID, _broadcasting) | {
     "elementwise_add": lambda inputs, attrs: onednn_only(inputs, attrs) or _broadcasting(inputs, attrs),
     "elementwise_div": lambda inputs, attrs: onednn_only(inputs, attrs) or _division(inputs, attrs),
     "elementwise_floordiv": _division,
     "elementwise_mod": _division,
     "elementwise_pow": _power,
+    **dict.fromkeys(_COMPARISONS, _comparison),
 }

@@ -60,7 +60,10 @@ class Plan:
         if shape_mode == "implicit" and not self.has_implicit:
             return iter([single(self.op, self.mode, setup, dtype, shape_mode)])
         return cover(
-            self.op, [dtype], [Mode(self.mode, {}, [setup], brief=dtype != "float32")], compiles=True
+            self.op,
+            [dtype],
+            [Mode(self.mode, {}, [setup], brief=dtype not in ("float32", "float64"))],
+            compiles=True,
         )
 
     def variant(self, variant: Variant, dtype: str) -> Iterator[Case]:

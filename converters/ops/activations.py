@@ -36,11 +36,9 @@ def _hard_swish(x: Term, attrs: Attrs) -> Term:
 
 
 def _gelu(x: Term, attrs: Attrs) -> Term:
-    if attrs["approximate"]:
-        gate = ((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)).activation("TANH")
-    else:
-        gate = (x * math.sqrt(0.5)).unary("ERF")
-    return x * (gate * 0.5 + 0.5)
+    if attrs["approximate"]:  # (1 + tanh u) / 2 is sigmoid(2 u), which a GPU computes more closely.
+        return x * ((x + x * x * x * 0.044715) * math.sqrt(8 / math.pi)).activation("SIGMOID")
+    return x * ((x * math.sqrt(0.5)).unary("ERF") * 0.5 + 0.5)
 
 
 def _as_float(x: Term) -> Term:

@@ -13,8 +13,10 @@ def _comparison(op: str, formula: Formula) -> None:
     def convert(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         if ctx.implicit_batch:
             raise Unsupported("implicit batch has no comparisons")
-        x, y = operands(ctx, inputs, attrs["axis"], (*NUMBERS, "bool"))
-        if attrs["axis"] != -1:
+        ranks = sorted(ctx.rank(each) for each in inputs.values())
+        axis = -1 if ranks == [0, attrs["axis"]] else attrs["axis"]  # A 0-D operand may follow the last axis.
+        x, y = operands(ctx, inputs, axis, (*NUMBERS, "bool"))
+        if axis != -1:
             require_broadcast_from_the_end(ctx, inputs["X"], inputs["Y"])
         return applied(ctx, functools.partial(widened, formula) if ctx.dtype(x) == "bool" else formula, x, y)
 

@@ -117,7 +117,8 @@ def _gelu_slack(terms: Terms) -> Array:
     """1 + erf cancels, so its error is absolute: erff's 2 ULPs, and the roundings of argument and sum."""
     error = np.where(abs(terms.x) < _SATURATED, terms.kernel_eps + terms.eps, 0)
     if terms.attrs["approximate"]:
-        error = error + _tanh_error(_gelu_argument(terms.x))
+        # All of tanh's documented error would let the exact form pass for the fit. A GPU needs far less.
+        error = error + _tanh_error(_gelu_argument(terms.x)) / 8
     return np.asarray(abs(terms.x) / 2 * error)
 
 

@@ -51,7 +51,8 @@ def _comparison(name: str, function: Binary) -> None:
     @_of_two(name, dtypes=tuple(DTYPES))
     def broadcast(x: Array, y: Array, *, axis: int = -1, force_cpu: bool = False) -> Any:
         aligned(x, y, -1)  # Paddle checks the shapes without `axis` too.
-        return function(*aligned(x, y, axis))
+        follows_the_last = 0 in (x.ndim, y.ndim) and axis == x.ndim + y.ndim  # Arithmetic rejects this.
+        return function(*aligned(x, y, -1 if follows_the_last else axis))
 
 
 def _divisor(y: Array) -> Array:
