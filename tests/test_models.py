@@ -119,7 +119,7 @@ def test_a_file_that_is_no_whole_model_is_refused(saved, tmp_path, suffix):
         path.write_bytes(content)
         assert "truncated, corrupt or no Paddle model" in refusal("--model", path)
     os.truncate(path, MAX_FILE_BYTES + 1)
-    assert "at most 256 MiB" in refusal("--model", path)
+    assert "at most 128 MiB" in refusal("--model", path)
 
 
 def test_a_folder_has_to_hold_one_model(saved, tmp_path):

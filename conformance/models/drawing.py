@@ -22,10 +22,14 @@ class Recipe(NamedTuple):
     kind: str
     makers: Mapping[str, Maker]
     """By slot."""
+    positive: bool = False
+    """Whether floats are ordinary and above zero, whatever their makers."""
 
     def maker(self, name: str, dtype: str) -> Maker:
         make = self.makers.get(slot_of(name), of_kind)
-        return functools.partial(_repeating, make) if is_float(DTYPES[dtype]) else make
+        if not is_float(DTYPES[dtype]):
+            return make
+        return functools.partial(_repeating, _positive if self.positive else make)
 
 
 def recipes(spec: EngineSpec) -> Iterator[Recipe]:
@@ -67,6 +71,10 @@ def _examples() -> dict[str, list[Case]]:
 
 def _below(limit: int, draw: Draw, kind: str, shapes: Shapes) -> Array:
     return draw.below(limit)
+
+
+def _positive(draw: Draw, kind: str, shapes: Shapes) -> Array:
+    return abs(draw.distinct())
 
 
 def _repeating(make: Maker, draw: Draw, kind: str, shapes: Shapes) -> Array:

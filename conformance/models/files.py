@@ -7,7 +7,7 @@ from conformance.models.graph import Graph
 from reports.errors import UsageError
 from reports.wording import one_line, some_of
 
-MAX_FILE_BYTES = 256 << 20
+MAX_FILE_BYTES = 128 << 20
 _LEGACY_NAMES = (".pdmodel", "__model__")
 
 

@@ -59,11 +59,18 @@ def _spec(op: Op | None, slot: str, value: Value) -> InputSpec:
 
 def with_data(op: Op, outlined: Case, seed: int) -> tuple[Case, Tensors]:
     """The case with data that the reference takes, and the reference's outputs."""
+
+    def tried(recipe: Recipe) -> tuple[Case, Tensors]:
+        case = _following(recipe, op, outlined, seed)
+        return case, op(case.inputs(seed), case.engine.attrs)
+
     faults = []
     for recipe in recipes(outlined.engine):
-        case = _following(recipe, op, outlined, seed)
         try:
-            return case, op(case.inputs(seed), case.engine.attrs)
+            case, outputs = tried(recipe)
+            # An element that is NaN checks no arithmetic.
+            has_nan = any(np.isnan(each).any() for each in outputs.values())
+            return tried(recipe._replace(positive=True)) if has_nan else (case, outputs)
         except (InvalidInput, LookupError, ValueError, ArithmeticError) as fault:
             faults.append(str(fault))
     raise Unsupported(f"the reference rejects it at these sizes, which --shape may change: {faults[-1]}")

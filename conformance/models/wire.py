@@ -3,9 +3,13 @@
 Paddle's own parser would need paddlepaddle, and is native code that a corrupt file can crash.
 """
 
+import itertools
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 
+MAX_FIELDS = 1 << 22
+"""In a whole file, which bounds the time and memory of a parse. An op takes about 70."""
 _VARINT, _SIZED = 0, 2
 _FLOATS = {1: struct.Struct("<d"), 5: struct.Struct("<f")}
 _MAX_VARINT_BYTES = 10
@@ -14,11 +18,13 @@ _MAX_VARINT_BYTES = 10
 class Message:
     """The fields of one message, by number. Nested ones are parsed when they are asked for."""
 
-    def __init__(self, content: memoryview) -> None:
-        self._content, self._offset = content, 0
+    def __init__(self, content: memoryview, count: Iterator[int] | None = None) -> None:
+        self._content, self._offset, self._count = content, 0, count or itertools.count()
         self._numbers: dict[int, list[int | float]] = defaultdict(list)
         self._sized: dict[int, list[memoryview]] = defaultdict(list)
         while self._offset < len(content):
+            if next(self._count) >= MAX_FIELDS:
+                raise ValueError(f"it has more than {MAX_FIELDS:,} fields")
             field, kind = divmod(self._varint(), 8)
             if field <= 0 or kind not in (_VARINT, _SIZED, *_FLOATS):
                 raise ValueError("it is not a protocol buffer")
@@ -57,4 +63,4 @@ class Message:
         return [str(each, "utf-8", "replace") for each in self._sized[field]]
 
     def messages(self, field: int) -> list["Message"]:
-        return list(map(Message, self._sized[field]))
+        return [Message(each, self._count) for each in self._sized[field]]
