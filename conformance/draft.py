@@ -12,6 +12,10 @@ from conformance.cases import Case, EngineSpec, ShapeMode
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Unsupported
+from reference.slots import slot_of
+
+Place = tuple[str, int]
+"""An input and one of its axes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,28 @@ class Draft:
         return Case(case_id, profiles.widened(spec, self.profile), self.inputs)
 
     def feeds_shape(self, slot: str) -> bool:
-        return slot in catalogue()[self.op].shape_inputs
+        return slot_of(slot) in catalogue()[self.op].shape_inputs
+
+    def is_weight(self, slot: str) -> bool:
+        return slot_of(slot) in catalogue()[self.op].weight_inputs
+
+    def tied_to(self, slot: str, axis: int) -> list[list[Place]]:
+        """Guesses at the axes that must keep the size of this one, itself included. Each may be wrong.
+
+        They are those that broadcast with it, those in the same place, all of its size, and itself alone.
+        """
+        shapes = {name: array.shape for name, array in self.inputs.items() if not self.feeds_shape(name)}
+        size, from_end = shapes[slot][axis], len(shapes[slot]) - axis
+        alike = [
+            (name, at) for name, shape in shapes.items() for at, each in enumerate(shape) if each == size
+        ]
+        guesses = [
+            [(name, at) for name, at in alike if len(shapes[name]) - at == from_end],
+            [(name, at) for name, at in alike if at == axis],
+            [(name, at) for name, at in alike if name != slot or at == axis],
+            [(slot, axis)],
+        ]
+        return [guess for turn, guess in enumerate(guesses) if guess not in guesses[:turn]]
 
     def point(self, slot: str) -> tuple[int, ...]:
         """Where an input lies in its profile."""

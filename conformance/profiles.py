@@ -13,7 +13,9 @@ def of(spec: EngineSpec, inputs: Tensors) -> dict[str, Range]:
     """What `widened` needs to turn an engine that fits these inputs into `spec`."""
     fitting = EngineSpec.fitting(spec.op, spec.attrs, inputs, spec.shape_mode)
     return {
-        slot: each.values or each.shapes for slot, each in spec.inputs.items() if each != fitting.inputs[slot]
+        slot: each.values or each.shapes
+        for slot, each in spec.inputs.items()
+        if not each.weights and replace(each, make=None) != fitting.inputs[slot]
     }
 
 
@@ -23,6 +25,8 @@ def widened(fitting: EngineSpec, profile: Profile) -> EngineSpec:
     for slot, span in profile.items():
         if slot not in inputs:
             raise ValueError(f"the profile names {slot!r}, which is not an input")
+        if inputs[slot].weights:
+            raise ValueError(f"the profile names {slot!r}, which is built into the engine")
         inputs[slot] = _widened(slot, inputs[slot], span, fitting.shape_mode)
     return replace(fitting, inputs=inputs)
 

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Range
-from conformance.draft import Draft
+from conformance.draft import Draft, Place
 from reference.catalogue import catalogue
 from reference.dtypes import Array, Tensors
+from reference.slots import flat, grouped
 
 MAX_ELEMENTS_ONE_BY_ONE = 16
 
 
 def simpler(draft: Draft) -> Iterator[Draft]:
     """The boldest come first."""
-    for move in (_plainer_engines, _smaller_shapes, _simpler_attrs, _simpler_values, _narrower_profiles):
+    structural = (_plainer_engines, _fewer_inputs, _smaller_shapes)
+    for move in (*structural, _simpler_attrs, _simpler_values, _narrower_profiles):
         yield from move(draft)
 
 
@@ -39,36 +41,48 @@ def _plainer_engines(draft: Draft) -> Iterator[Draft]:
         yield replace(draft, shape_mode="static", profile={})
     if draft.fp16_inside:
         yield replace(draft, fp16_inside=False)
-    for slot in draft.inputs:
-        profile = {name: span for name, span in draft.profile.items() if name != slot}
+    for slot in draft.profile:
+        yield replace(draft, profile={name: span for name, span in draft.profile.items() if name != slot})
+
+
+def _fewer_inputs(draft: Draft) -> Iterator[Draft]:
+    """Without an optional slot, or without one tensor of a list."""
+    names = grouped({name: name for name in draft.inputs})
+    for slot, held in names.items():
         if slot not in catalogue()[draft.op].required_inputs:
-            inputs = {name: array for name, array in draft.inputs.items() if name != slot}
-            yield replace(draft, inputs=inputs, profile=profile)
-        if slot in draft.profile:
-            yield replace(draft, profile=profile)
+            yield _renamed(draft, flat({other: each for other, each in names.items() if other != slot}))
+        for name in held if isinstance(held, list) and len(held) > 1 else ():
+            yield _renamed(draft, flat(names | {slot: [each for each in held if each != name]}))
+
+
+def _renamed(draft: Draft, old_names: dict[str, str]) -> Draft:
+    inputs = {new: draft.inputs[old] for new, old in old_names.items()}
+    profile = {new: draft.profile[old] for new, old in old_names.items() if old in draft.profile}
+    return replace(draft, inputs=inputs, profile=profile)
 
 
 def _smaller_shapes(draft: Draft) -> Iterator[Draft]:
-    data = {slot: array for slot, array in draft.inputs.items() if not draft.feeds_shape(slot)}
-    for array in data.values():
-        for axis in range(-array.ndim, 0):
-            size = array.shape[axis]
-            # Inputs that broadcast together have to shrink together.
-            peers = [slot for slot, each in data.items() if each.ndim >= -axis and each.shape[axis] == size]
-            if size:
-                yield _without_axis(draft, peers, axis)
+    for slot, array in draft.inputs.items():
+        for axis, size in enumerate(() if draft.feeds_shape(slot) else array.shape):
             cuts = [(0, 1), (0, size // 2), (size // 2, size), (0, size - 1), (1, size)]
-            for start, stop in dict.fromkeys(cuts):
-                if 0 < stop - start < size:
-                    yield _with_inputs(
-                        draft, {slot: data[slot].take(range(start, stop), axis) for slot in peers}
-                    )
+            for places in draft.tied_to(slot, axis):
+                if size:
+                    yield _without_axes(draft, places)
+                for start, stop in dict.fromkeys(cuts):
+                    if 0 < stop - start < size:
+                        yield _cut(draft, places, range(start, stop))
 
 
-def _without_axis(draft: Draft, slots: list[str], axis: int) -> Draft:
+def _cut(draft: Draft, places: list[Place], kept: range) -> Draft:
+    changed: Tensors = {}
+    for slot, axis in places:
+        changed[slot] = changed.get(slot, draft.inputs[slot]).take(kept, axis)
+    return _with_inputs(draft, changed)
+
+
+def _without_axes(draft: Draft, places: list[Place]) -> Draft:
     inputs, profile = dict(draft.inputs), dict(draft.profile)
-    for slot in slots:
-        at = inputs[slot].ndim + axis
+    for slot, at in reversed(places):
         inputs[slot] = np.asarray(inputs[slot].take(0, at))
         if slot in profile:
             profile[slot] = Range(*(point[:at] + point[at + 1 :] for point in profile[slot]))
@@ -107,14 +121,14 @@ def _simpler_values(draft: Draft) -> Iterator[Draft]:
 
 def _nearer_to_counting(array: Array) -> Iterator[Array]:
     """1, 2, 3... shows where each element went. Every dtype but bool holds the numbers to 100."""
-    flat, counting = array.ravel(), (np.arange(array.size) % 100 + 1).astype(array.dtype)
+    values, counting = array.ravel(), (np.arange(array.size) % 100 + 1).astype(array.dtype)
     with np.errstate(invalid="ignore"):
-        others = np.flatnonzero(flat != counting)
+        others = np.flatnonzero(values != counting)
     parts = [others, *np.array_split(others, 2)]
     parts += list(others[:, None]) if others.size <= MAX_ELEMENTS_ONE_BY_ONE else []
     for part in parts:
         if part.size:
-            changed = flat.copy()
+            changed = values.copy()
             changed[part] = counting[part]
             yield changed.reshape(array.shape)
 

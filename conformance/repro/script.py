@@ -42,6 +42,8 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
         if spec.fp16_inside and op:
             halves = op(_halved(inputs), spec.attrs) if case.outputs is None else _halved(expected)
             values["in_fp16"] = {slot: halves[slot] for slot in judged}
+            in_fp16 = Outcome(halves, halves, _halved(inputs), spec.full_attrs)
+            values["bounds_in_fp16"] = runner.call(_bounds, spec.op, in_fp16)
     is_network = target.backend in ("tensorrt", "sim")
     return (
         _templates()
@@ -97,6 +99,7 @@ def _bounds(backend: Backend, op: str, outcome: Outcome) -> dict[str, dict[str, 
         check.output: {
             name: each for name in ("ulps", "zeros_tie", "may_flush") if (each := getattr(check, name))
         }
+        | ({} if check.slack is None else {"slack": np.asarray(check.slack, np.float64)})
         for check in checks
         if isinstance(check, Close) and not check.what
     }

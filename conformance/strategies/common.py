@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 from conformance.cases import Range, Shape, ShapeMode
 from conformance.data import generate, kinds
-from conformance.draft import Draft
+from conformance.draft import Draft, Place
 from reference.catalogue import catalogue
 from reference.dtypes import DTYPES, FLOATS, Array
 
 T = TypeVar("T")
 MAX_ELEMENTS = 1500
+_INT32_MAX = 2**31 - 1
 _SHAPE_MODES: tuple[ShapeMode, ...] = ("static", "dynamic", "static", "dynamic", "implicit")
 
 
@@ -75,13 +76,15 @@ def on_any_engine(draw: st.DrawFn, draft: Draft) -> Draft:
     is_single = next(iter(draft.inputs.values())).dtype == np.float32
     fp16_inside = is_single and draw(st.sampled_from([False, False, True]))
     draft = replace(draft, shape_mode=draw(st.sampled_from(_SHAPE_MODES)), fp16_inside=fp16_inside)
-    for slot in draft.inputs:
-        point = draft.point(slot)
+    for slot in [each for each in draft.inputs if not draft.is_weight(each)]:
+        point, feeds_shape = draft.point(slot), draft.feeds_shape(slot)
         free = {"static": 0, "implicit": 1, "dynamic": len(point)}[draft.shape_mode]
-        for axis in range(len(point) if draft.feeds_shape(slot) else min(free, len(point))):
-            wider = _widened(draft, slot, axis, draw(_spans(point[axis], draft.feeds_shape(slot))))
+        for axis in range(len(point) if feeds_shape else min(free, len(point))):
+            span = draw(_spans(point[axis], feeds_shape))
+            guesses = [[(slot, axis)]] if feeds_shape else draft.tied_to(slot, axis)
+            wider = (_widened(draft, places, span) for places in guesses if _may_vary(draft, places))
             # Nobody builds an engine for a profile whose own corners are invalid.
-            draft = draft if wider.invalid_corners else wider
+            draft = next((each for each in wider if not each.invalid_corners), draft)
     return draft
 
 
@@ -89,10 +92,20 @@ def on_any_engine(draw: st.DrawFn, draft: Draft) -> Draft:
 def _spans(draw: st.DrawFn, actual: int, is_signed: bool) -> tuple[int, int, int]:
     low, high = actual - draw(st.integers(0, 3)), actual + draw(st.integers(0, 3))
     low = low if is_signed else max(low, min(actual, 1))
+    low, high = max(low, min(actual, -_INT32_MAX)), min(high, max(actual, _INT32_MAX))
     return low, draw(st.integers(low, high)), high
 
 
-def _widened(draft: Draft, slot: str, axis: int, span: tuple[int, int, int]) -> Draft:
-    old = draft.profile.get(slot, Range(*[draft.point(slot)] * 3))
-    new = Range(*((*point[:axis], each, *point[axis + 1 :]) for point, each in zip(old, span, strict=True)))
-    return replace(draft, profile={**draft.profile, slot: new})
+def _may_vary(draft: Draft, places: list[Place]) -> bool:
+    return all(
+        draft.feeds_shape(slot) or (not draft.is_weight(slot) and (draft.shape_mode == "dynamic" or not axis))
+        for slot, axis in places
+    )
+
+
+def _widened(draft: Draft, places: list[Place], span: tuple[int, int, int]) -> Draft:
+    profile = dict(draft.profile)
+    for slot, axis in places:
+        ends = zip(profile.get(slot, [draft.point(slot)] * 3), span, strict=True)
+        profile[slot] = Range(*((*point[:axis], each, *point[axis + 1 :]) for point, each in ends))
+    return replace(draft, profile=profile)
