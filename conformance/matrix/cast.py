@@ -1,10 +1,14 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from conformance.cases import MIXED, Case, ShapeMode
-from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
+from conformance.data import Draw, Shapes, of_kind
+from conformance.matrix.cover import MODEL, Drawn, Setup, Span, invalid, single
 from conformance.matrix.lean import engine, in_each_float
 from conformance.matrix.reshaping import NO_ROWS, on
-from reference.dtypes import DTYPE_CODES
+from reference.dtypes import DTYPE_CODES, Array, Tensors
 
 CODES = {name: code for code, name in DTYPE_CODES.items()}
 ODD: list[Span] = [(1, 3, 4), (7, 13, 17)]
@@ -26,8 +30,22 @@ _OTHERS: list[tuple[str, str, ShapeMode]] = [
 ]
 
 
+def _trips_paddle(x: Array) -> Array:
+    """The values that Paddle's CPU kernel turns into noise on their way to fp16."""
+    with np.errstate(invalid="ignore"):
+        magnitude = abs(x.astype(np.float64))
+    return np.asarray((magnitude >= 2.0**-89) & (magnitude < 2.0**-77))
+
+
+def _clear_of_paddles_accident(draw: Draw, kind: str, shapes: Shapes) -> Array:
+    values = of_kind(draw, kind)
+    return np.where(_trips_paddle(values), values.dtype.type(2.0**-60), values)
+
+
 def _setup(label: str, shape: Sequence[Span], source: str, target: str) -> Setup:
-    return on(label, shape, in_dtype=CODES["float32" if source == MIXED else source], out_dtype=CODES[target])
+    x = Drawn(shape, make=_clear_of_paddles_accident if target == "float16" else None)
+    attrs = {"in_dtype": CODES["float32" if source == MIXED else source], "out_dtype": CODES[target]}
+    return Setup(label, {"X": x}, attrs)
 
 
 def cases() -> Iterator[Case]:
@@ -40,3 +58,14 @@ def cases() -> Iterator[Case]:
     for source, target in (("float32", "bfloat16"), ("int32", "int64"), ("float32", "float64")):
         yield single("cast", f"to_{target}", _setup("odd", ODD, source, target), source)
     yield invalid("cast", on("unknown_dtype", ODD, in_dtype=CODES["float32"], out_dtype=99))
+
+
+def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    if attrs["in_dtype"] not in DTYPE_CODES:
+        return "in_dtype has to be set, though no kernel reads it"
+    if attrs["out_dtype"] == CODES["float16"] and _trips_paddle(inputs["X"]).any():
+        return "values from 2^-89 to 2^-77 become noise in fp16, not zero"
+    return None
+
+
+PADDLE_ACCIDENTS = {"cast": _accident}

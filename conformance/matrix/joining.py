@@ -96,7 +96,7 @@ def cases() -> Iterator[Case]:
 def _split_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     axis = inputs["AxisTensor"].min(initial=0) if "AxisTensor" in inputs else attrs["axis"]
     if -inputs["X"].ndim <= axis < 0:
-        return "a negative axis passes the range check and is then misread; only the Python API resolves it"
+        return "a negative axis is misread; only the Python API resolves it"
     return None
 
 

@@ -1,3 +1,5 @@
+import contextlib
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,6 +9,9 @@ from conformance.matrix.cover import MODEL, Setup, Values, invalid, single
 from conformance.matrix.lean import engine
 from conformance.matrix.reshaping import BATCH, NO_ROWS, ODD, in_each_dtype, on
 from reference.dtypes import Tensors
+from reference.errors import InvalidInput
+from reference.overrides import integers
+from reference.slots import grouped
 
 
 def _tile(op: str = "tile") -> Iterator[Case]:
@@ -129,4 +134,20 @@ def _pad_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     return None if inputs["X"].ndim else "a 0-D input crashes"
 
 
-PADDLE_ACCIDENTS = {"pad": _pad_accident}
+def _flip_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    axes = attrs["axis"]
+    if len(set(axes)) < len(axes) and all(a != b for a, b in itertools.pairwise(axes)):
+        return "a repeated axis is noticed only beside its twin"
+    return None
+
+
+def _tile_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    given = grouped(inputs)
+    with contextlib.suppress(InvalidInput):
+        repeats = integers(given.get("RepeatTimes"), given.get("repeat_times_tensor"), attrs["repeat_times"])
+        if min(repeats, default=0) < 0 and not inputs["X"].size:
+            return "a negative count passes where the input is empty"
+    return None
+
+
+PADDLE_ACCIDENTS = {"tile": _tile_accident, "flip": _flip_accident, "pad": _pad_accident}

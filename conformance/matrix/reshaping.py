@@ -17,10 +17,10 @@ def on(label: str, shape: Sequence[Span], /, **attrs: Any) -> Setup:
 
 def in_each_dtype(op: str, setups: Sequence[Setup], has_bool: bool = True) -> Iterator[Case]:
     """Moving data does not depend on the dtype, so the other dtypes get one of the odd setups each."""
-    yield from in_each_float(op, "plain", setups)
+    yield from in_each_float(op, "plain", setups, compiles=False)
     odd = [each for each in setups if each.label == "odd"]
-    yield from engine(op, "plain", odd[0], "int32")
-    yield from engine(op, "plain", odd[1], "int64", "dynamic")
+    yield from engine(op, "plain", odd[0], "int32", compiles=False)
+    yield from engine(op, "plain", odd[1], "int64", "dynamic", compiles=False)
     if has_bool:
         yield from engine(op, "plain", odd[-1], "bool")
 
@@ -39,7 +39,7 @@ def _reshape2(op: str = "reshape2") -> Iterator[Case]:
     ]
     yield from in_each_dtype(op, setups)
     placeholders = Values([(0, 0, 4), -1, (1, 2, 6)])
-    shape = Setup("odd", {"X": [(2, 3, 4), 12], "Shape": placeholders}, {"shape": [-1]})
+    shape = Setup("odd", {"X": [(3, 4, 6), 24], "Shape": placeholders}, {"shape": [-1]})
     yield from engine(op, "shape_tensor", shape, shape_mode="dynamic")
     sizes = {"ShapeTensor.0": Values([(1, 2, 6)]), "ShapeTensor.1": Values([-1], ())}
     yield from engine(op, "list_tensor", Setup("odd", {"X": [3, 4], "Shape": Values([2, 6]), **sizes}))
@@ -83,10 +83,10 @@ def _unsqueeze2(op: str = "unsqueeze2") -> Iterator[Case]:
         on(MODEL, [8, 2048], axes=[2, 3]),
     ]
     yield from in_each_dtype(op, setups)
-    axes = Setup("odd", {"X": ODD[:3], "AxesTensor": Values([(-4, 1, 3), (-2, 0, 4)])})
+    axes = Setup("odd", {"X": ODD[:3], "AxesTensor": Values([(-4, 1, 3), (-2, 0, 4)])}, {"axes": [1, 1]})
     yield from engine(op, "axes_tensor", axes, shape_mode="dynamic")
     listed = {"AxesTensorList.0": Values([(0, 1, 2)]), "AxesTensorList.1": Values([-1])}
-    yield from engine(op, "list_tensor", Setup("odd", {"X": [2, 7], **listed}))
+    yield from engine(op, "list_tensor", Setup("odd", {"X": [2, 7], **listed}, {"axes": [0, 0]}))
     yield single(op, "batch_axis", on("odd", ODD, axes=[0]), shape_mode="implicit")
     yield invalid(op, on("axis_above", [2, 3], axes=[3, 0]))
     yield invalid(op, on("axis_below", [2, 3], axes=[-4]))

@@ -1,3 +1,4 @@
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -6,7 +7,9 @@ from conformance.cases import Case
 from conformance.matrix.cover import MODEL, Setup, Span, Values, invalid, single
 from conformance.matrix.lean import engine
 from conformance.matrix.reshaping import BATCH, NO_ROWS, ODD, in_each_dtype
+from reference.catalogue import catalogue
 from reference.dtypes import Tensors
+from reference.errors import InvalidInput
 
 END = 2**31 - 1
 WIDE: list[Span] = [BATCH, (3, 5, 9), (4, 7, 10)]
@@ -50,6 +53,7 @@ def _slice(op: str = "slice") -> Iterator[Case]:
     yield from engine(op, "negative_axis", _taking("odd", WIDE, {-1: (1, 3)}))
     yield single(op, "batch_axis", _taking("odd", WIDE, {0: (0, 1)}), shape_mode="implicit")
     yield invalid(op, _taking("axis_above", WIDE, {3: (0, 1)}))
+    yield invalid(op, _taking("rank7", [2] * 7, {1: (0, 1)}))
     yield invalid(op, _taking("unpaired", WIDE, {1: (0, 1)}, ends=[1, 2]))
     yield invalid(op, _taking("decreased_pair", WIDE, {1: (0, 2)}, decrease_axis=[1]))
     yield invalid(op, _taking("decreased_nothing", WIDE, {1: (-1, 0)}, decrease_axis=[1]))
@@ -96,4 +100,17 @@ def _slice_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     return None
 
 
-PADDLE_ACCIDENTS = {"slice": _slice_accident}
+def _strided_slice_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+    if attrs["axes"] and not attrs["infer_flags"]:
+        return "it crashes without infer_flags"
+    if not attrs["decrease_axis"]:
+        return None
+    if -1 in attrs["infer_flags"]:
+        return "an index that comes from a tensor is not checked, and -1 gives the first element"
+    with contextlib.suppress(InvalidInput):
+        if not catalogue()["strided_slice"](inputs, attrs)["Out"].size:
+            return "with decrease_axis, an empty result gets a shape that is not empty"
+    return None
+
+
+PADDLE_ACCIDENTS = {"slice": _slice_accident, "strided_slice": _strided_slice_accident}

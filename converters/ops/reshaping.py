@@ -68,8 +68,7 @@ def transpose2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
 def unsqueeze2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x = inputs["X"]
     shape = shape_of(ctx, x)
-    slots = [] if attrs["axes"] else ["AxesTensorList", "AxesTensor"]
-    axes = overridden(ctx, inputs, slots, attrs["axes"])
+    axes = overridden(ctx, inputs, ["AxesTensor", "AxesTensorList"], attrs["axes"])
     ctx.require(ctx.rank(x) + len(axes) <= MAX_RANK, f"the result may have rank {MAX_RANK} at most")
     for axis in axes:
         rank = len(shape) + ctx.implicit_batch + 1

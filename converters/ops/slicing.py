@@ -27,7 +27,7 @@ def _numbers(ctx: Context, inputs: Inputs, attrs: Attrs, name: str) -> list[Exte
 
 def _sliced(ctx: Context, inputs: Inputs, attrs: Attrs, strides: list[Extent], smallest_rank: int) -> Tensor:
     x = inputs["Input"]
-    ctx.require(ctx.rank(x) > 0, "a 0-D tensor has no axis to slice")
+    ctx.require(1 <= ctx.rank(x) <= 6, "the rank must be from 1 to 6")
     axes = [ctx.axis(axis, x) for axis in attrs["axes"]]
     dropped = {ctx.axis(axis, x) for axis in attrs["decrease_axis"]}
     starts, ends = _numbers(ctx, inputs, attrs, "starts"), _numbers(ctx, inputs, attrs, "ends")
@@ -44,7 +44,9 @@ def _sliced(ctx: Context, inputs: Inputs, attrs: Attrs, strides: list[Extent], s
             shape[axis] += is_last * (lengths[axis].at_most(1) - shape[axis])
     for axis in dropped:
         shape[axis].require_equal(1, "an axis in decrease_axis must be sliced to size 1")
-    out = window(ctx, x, shape, firsts, dict(zip(axes, strides, strict=True)))
+    # A single element needs no stride, and a huge one could overflow an offset.
+    steps = {axis: stride for axis, stride in zip(axes, strides, strict=True) if not shape[axis].is_always(1)}
+    out = window(ctx, x, shape, firsts, steps)
     if not dropped:
         return out
     kept = [size for axis, size in enumerate(shape) if axis not in dropped]

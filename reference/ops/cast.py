@@ -21,11 +21,11 @@ def _is_undefined(x: Array, dtype: np.dtype[Any]) -> Array:
 def _rule(outcome: Outcome) -> Iterator[Close]:
     """Each value has one right conversion, wherever it has any."""
     x, got, want = outcome.inputs["X"], outcome.got["Out"], outcome.want["Out"]
-    is_free = _is_undefined(x, want.dtype)
+    slack = _is_undefined(x, want.dtype) * 2.0 ** (8 * want.itemsize)
     if want.dtype == bool:  # That is a comparison with zero, which may take a subnormal for it.
         with np.errstate(invalid="ignore"):
-            is_free = (as_compared(x) == 0) & ~got
-    yield Close("Out", got, np.where(is_free, got, want))
+            slack = ((as_compared(x) == 0) & (x != 0)).astype(np.float64)
+    yield Close("Out", got, want, slack=slack if slack.any() else None)
 
 
 @operator(dtypes=tuple(DTYPES), rule=_rule)

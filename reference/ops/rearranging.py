@@ -77,9 +77,7 @@ def roll(
     shifts = integers(shifts_tensor, shifts)
     if len(shifts) != max(len(axis), 1):
         raise InvalidInput(f"shifts {shifts} do not pair with axis {list(axis)}")
-    for shift, each in zip(shifts, _own_axes(axis, x) or [None], strict=True):
-        x = np.roll(x, shift, each)
-    return x
+    return np.roll(x, shifts, _own_axes(axis, x)) if axis else np.roll(x, shifts[0])
 
 
 @_copying(dtypes=FLOATS + INTEGERS)

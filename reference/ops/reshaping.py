@@ -70,8 +70,8 @@ def unsqueeze2(
     *,
     axes: Sequence[int] = (),
 ) -> Array:
-    """Insert axes of size 1 in turn, each into the result so far. Here the attribute has the last word."""
-    for axis in axes or integers(axis_tensors, axes_tensor, ()):
+    """Insert axes of size 1 in turn, each into the result so far."""
+    for axis in integers(axes_tensor, axis_tensors, axes):
         if x.ndim >= MAX_UNSQUEEZED_RANK:
             raise InvalidInput(f"the result may have rank {MAX_UNSQUEEZED_RANK} at most")
         x = np.expand_dims(x, normalize_axis(axis, x.ndim + 1))

@@ -77,8 +77,8 @@ def _sliced(
     infer_flags: Sequence[int],
     decrease_axis: Sequence[int],
 ) -> Array:
-    if not x.ndim:
-        raise InvalidInput("a 0-D tensor has no axis to slice")
+    if not 1 <= x.ndim <= 6:
+        raise InvalidInput(f"the rank must be from 1 to 6, not {x.ndim}")
     if not len(axes) == len(starts) == len(ends) == len(strides):
         raise InvalidInput("each axis needs one start, one end and one stride")
     dropped = {normalize_axis(axis, x.ndim) for axis in decrease_axis}
