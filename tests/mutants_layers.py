@@ -27,7 +27,7 @@ MUTANTS = [
     ),
     Mutant(
         "conv2d-pads_swapped",
-        {"layer.post_padding = known return": "layer.post_padding = known[::-1]\n    return"},
+        {"if known:": "if known := known[::-1]:"},
         "conv2d-uneven dynamic",
         OUTPUT,
     ),
@@ -39,7 +39,7 @@ MUTANTS = [
     ),
     Mutant(
         "conv2d-output_padding_before",
-        {"(0, 0), beyond": "beyond, (0, 0)"},
+        {"(0), top_left, bottom_right": "(0), bottom_right, top_left"},
         "conv2d_transpose-output_padding dynamic",
         OUTPUT,
     ),

@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -99,6 +100,7 @@ def _transpose() -> Iterator[Case]:
     yield from layer.main("explicit", setups)
     yield from layer.variation("uneven", _odd(6, 2, 3, 3, paddings=[0, 1, 3, 2], strides=[1, 2]))
     yield from layer.variation("dilated", _odd(6, 2, 3, 2, dilations=[2, 3], paddings=[2, 1]))
+    yield from layer.variation("dilated_strided", _odd(6, 2, 2, 3, dilations=[3, 2], strides=[2, 1]))
     yield from layer.variation("grouped", _odd(6, 3, 2, 3, groups=3, strides=[2, 2]))
     yield from layer.variation("nhwc", _odd(6, 2, 2, 3, data_format="NHWC", strides=[2, 1]), "dynamic")
     extended = _odd(6, 2, 3, 3, strides=[2, 3], paddings=[1, 1], output_padding=[1, 2])
@@ -124,29 +126,21 @@ def cases() -> Iterator[Case]:
     yield from _transpose()
 
 
-def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
+def _accident(op: str, inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     if attrs["padding_algorithm"] not in ("EXPLICIT", "SAME", "VALID"):
         return "an unknown padding_algorithm acts as EXPLICIT"
     if attrs["data_format"] not in ("NCHW", "NHWC", "AnyLayout"):
         return "an unknown layout acts as NCHW"
     if min(attrs["paddings"], default=0) < 0:
         return "negative paddings, which Paddle's API and cuDNN refuse, go unchecked"
+    try:
+        catalogue()[op](inputs, attrs)
+    except InvalidInput as fault:
+        if "does not fit" in str(fault) or "leave 0 pixels" in str(fault):
+            return "an image too small for an output goes unchecked, and gives any size, even a negative one"
     return bf16_accident(inputs, attrs)
 
 
-def _conv2d_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
-    try:
-        catalogue()["conv2d"](inputs, attrs)
-    except InvalidInput as fault:
-        if "does not fit" in str(fault):
-            return (
-                "a filter wider than the padded image goes unchecked, and gives any size, even a negative one"
-            )
-    return _accident(inputs, attrs)
-
-
 PADDLE_ACCIDENTS = {
-    "conv2d": _conv2d_accident,
-    "depthwise_conv2d": _conv2d_accident,
-    "conv2d_transpose": _accident,
+    op: functools.partial(_accident, op) for op in ("conv2d", "depthwise_conv2d", "conv2d_transpose")
 }

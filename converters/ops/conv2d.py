@@ -1,6 +1,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from converters.context import Context
 from converters.extents import Extent, shape_of
 from converters.images import Pads, channels_first, pads_for, require_images, require_pair, with_channels
@@ -68,17 +70,21 @@ def _deconvolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: 
         (plain + extra).require_above(0, "the paddings crop the whole output")
         crops.append((before, after - extra))
 
+    if max(attrs["strides"]) > 1 and max(attrs["dilations"]) > 1:
+        # TensorRT-RTX builds no Deconvolution with both, so zeros dilate the filters.
+        dilated = np.zeros((*filters.shape[:2], *_spans(filters, attrs)), filters.dtype)
+        dilated[..., :: attrs["dilations"][0], :: attrs["dilations"][1]] = filters
+        filters, attrs = dilated, {**attrs, "dilations": (1, 1)}
     x = with_channels(ctx, x, len(filters))
     layer = _layer(
         ctx, ctx.network.add_deconvolution_nd, x, filters.shape[1] * attrs["groups"], filters, attrs
     )
     if not (known := _known(crops)):
         return _padded_at_run_time(ctx, layer.get_output(0), [(-before, -after) for before, after in crops])
-    # The layer only crops. Beyond the filter's reach the output is zero.
-    layer.pre_padding, layer.post_padding = known[0], [max(crop, 0) for crop in known[1]]
-    beyond = [max(-crop, 0) for crop in known[1]]
-    if any(beyond):
-        layer = ctx.network.add_padding_nd(layer.get_output(0), (0, 0), beyond)
+    if min(known[1]) < 0:  # The layer only crops. Beyond the filters' reach the output is zero.
+        top_left, bottom_right = ([-crop for crop in side] for side in known)
+        return ctx.network.add_padding_nd(layer.get_output(0), top_left, bottom_right).get_output(0)
+    layer.pre_padding, layer.post_padding = known
     return layer.get_output(0)
 
 

@@ -109,7 +109,7 @@ def conv2d_transpose(
         if not 0 <= extra < strides[axis]:
             raise InvalidInput(f"the output may grow by 0 to {strides[axis] - 1}, not by {extra}")
         if size + extra < 1:
-            raise InvalidInput(f"the paddings {pads[axis]} crop the whole output")
+            raise InvalidInput(f"the paddings {pads[axis]} leave {size + extra} pixels")
         canvas.append(size + extra + sum(pads[axis]))
         kept.append(slice(pads[axis][0], pads[axis][0] + size + extra))
     result = np.zeros((len(x), groups, weights.shape[1], *canvas))

@@ -68,6 +68,7 @@ def pool2d(
     ksize = sizes if global_pooling else ksize
     require_pairs(ksize=ksize, strides=strides)
     pads = pads_of(paddings, padding_algorithm, sizes, ksize, strides)
+    divisors = []
     for axis, size, width, stride, pad in zip((2, 3), sizes, ksize, strides, pads, strict=True):
         if adaptive:
             windows = _bins(size, width)
@@ -78,15 +79,18 @@ def pool2d(
         lines = result.swapaxes(0, axis)
         pooled = np.empty((len(windows), *lines.shape[1:]))
         for place, window in enumerate(windows):
-            pooled[place] = _pool(lines[window.pixels], pooling_type, window.divisor)
+            pooled[place] = _fold(lines[window.pixels], pooling_type)
         result = pooled.swapaxes(0, axis)
+        divisors.append([window.divisor for window in windows])
+    if pooling_type == "avg":
+        result = result / np.outer(*divisors)
     return from_nchw(result, data_format).astype(x.dtype)
 
 
-def _pool(lines: Array, pooling_type: str, divisor: int) -> Any:
+def _fold(lines: Array, pooling_type: str) -> Any:
     """A window may lie wholly in the padding. Its maximum is then the lowest float32."""
     if pooling_type == "avg":
-        return lines.sum(0) / divisor
+        return lines.sum(0)
     return lines.max(0) if len(lines) else np.finfo(np.float32).min
 
 
