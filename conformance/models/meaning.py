@@ -77,6 +77,8 @@ def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict
     inputs = _inputs(op, {slot: values for slot, values in operands.items() if slot not in folded})
     if "in_dtype" in op.attributes and attrs.get("out_dtype", -1) != -1:  # Paddle 3 leaves it to the operand.
         attrs.setdefault("in_dtype", CODE_OF.get(next(iter(inputs.values())).type.dtype))
+    if "infer_flags" in op.attributes:  # The legacy kernel needs them, and Paddle 3 may give none.
+        attrs.setdefault("infer_flags", [1] * len(attrs.get("axes", [])))
     try:
         return typed_attrs(op, attrs), inputs
     except ValueError as error:

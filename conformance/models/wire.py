@@ -8,8 +8,8 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
-MAX_FIELDS = 1 << 22
-"""In a whole file, which bounds the time and memory of a parse. An op takes about 70."""
+MAX_FIELDS = 1 << 21
+"""In a whole file, which bounds the time and memory of a parse. An op takes about 80."""
 _VARINT, _SIZED = 0, 2
 _FLOATS = {1: struct.Struct("<d"), 5: struct.Struct("<f")}
 _MAX_VARINT_BYTES = 10
@@ -42,6 +42,9 @@ class Message:
         return self._content[start : self._offset]
 
     def _varint(self) -> int:
+        if self._offset < len(self._content) and (value := self._content[self._offset]) < 0x80:
+            self._offset += 1
+            return value
         value = 0
         for place in range(_MAX_VARINT_BYTES):
             (byte,) = self._take(1)
