@@ -1,5 +1,5 @@
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,8 +24,7 @@ def _setup(
     )
 
 
-def _shared(layer: Layer, method: str, **sampling: Any) -> Iterator[Case]:
-    setup = functools.partial(_setup, method, **sampling)
+def _shared(layer: Layer, setup: Callable[..., Setup]) -> Iterator[Case]:
     odd = functools.partial(setup, "odd", ODD)
     setups = [
         odd(out_h=11, out_w=6),
@@ -56,7 +55,7 @@ def _shared(layer: Layer, method: str, **sampling: Any) -> Iterator[Case]:
 
 def cases() -> Iterator[Case]:
     nearest = Layer("nearest_interp_v2", tuple(kinds("float32")), compiles=False)
-    yield from _shared(nearest, "nearest")
+    yield from _shared(nearest, functools.partial(_setup, "nearest"))
     # 26 / 22 * 11 is 13, but falls short of it in fp32.
     yield from nearest.variation("border", _setup("nearest", "odd", [2, 1, 26, 3], out_h=22, out_w=4))
     integers = replace(nearest, data=tuple(kinds("int32")))
@@ -64,7 +63,7 @@ def cases() -> Iterator[Case]:
 
     # A weight of 0 times an infinity is NaN in one formula and not in another, so the data is finite.
     bilinear = Layer("bilinear_interp_v2", compiles=False)
-    yield from _shared(bilinear, "bilinear", align_mode=0)
+    yield from _shared(bilinear, functools.partial(_setup, "bilinear", align_mode=0))
     yield from bilinear.variation("asymmetric", _setup("bilinear", "odd", ODD, out_h=8, out_w=5), "dynamic")
     fractional = _setup("bilinear", "odd", ODD, scale=[1.5, 1.5])
     yield from bilinear.variation("asymmetric_scale", fractional, dtype="float16")

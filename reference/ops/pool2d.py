@@ -83,7 +83,7 @@ def pool2d(
         result = pooled.swapaxes(0, axis)
         divisors.append([window.divisor for window in windows])
     if pooling_type == "avg":
-        result = result / np.outer(*divisors)
+        result = result / np.outer(divisors[0], divisors[1])
     return from_nchw(result, data_format).astype(x.dtype)
 
 
