@@ -47,7 +47,12 @@ def read(path: Path) -> list[Case]:
         try:
             cases.append(_case(msgspec.json.decode(text, type=_Line), uses))
         except (msgspec.DecodeError, ValueError, OverflowError, RecursionError) as error:
-            raise UsageError(f"{path}, line {number}: {error}") from error
+            hint = (
+                '. Write "nan", "inf" and "-inf" in quotes'
+                if re.search(r"[\[, ]-?(NaN|Infinity)", text)
+                else ""
+            )
+            raise UsageError(f"{path}, line {number}: {error}{hint}") from error
     if not cases:
         raise UsageError(f"{path} holds no cases")
     return cases

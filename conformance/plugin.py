@@ -131,6 +131,15 @@ class Door:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = [item.case for item in session.items if isinstance(item, CaseItem)]
+        if self._selected and not self._is_worker:
+            self.session.narrow_to(self._selected)
+        is_aimed = any(map(self._config.getoption, ("backend", "converters", "cases", "op")))
+        if (
+            is_aimed
+            and session.items
+            and not any(item.path.resolve() == SUITE.resolve() for item in session.items)
+        ):
+            pytest.exit("error: no conformance case is selected: is --pyargs conformance.suite given?", 2)
 
     def result_of(self, case: Case) -> Result:
         with _exit_2_on_bad_input():

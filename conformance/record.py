@@ -25,6 +25,11 @@ class Record:
             raise UsageError(f"only the tensorrt backend measures latency, not {environment.label}")
         if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
             raise UsageError("--latency times the matrix's *-static-model-* cases, and none is selected")
+        if scope.latency and "cuda-bindings" not in environment.versions:
+            raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
+        ops = {case_id.partition("-")[0] for case_id in plan.all_ids}
+        if environment.converters and not ops & environment.converters.keys():
+            raise UsageError(f"{target.converters}: no case has the op {' or '.join(environment.converters)}")
         users = expectations.read(scope.expectations) if scope.expectations else []
         self._expectations = expectations.Expectations(users, environment, on_matrix=not target.cases)
         self._plan, self._out, self._began = plan, out, time.monotonic()

@@ -85,7 +85,9 @@ def _fingerprint(target: Target, cases: list[Case]) -> str:
         for name in ("conformance", "converters", "reference")
         for file in sorted((siblings.ROOT / name).rglob("*.py"))
     ]
-    files += user_converters.source_files(target.converters) if target.converters else []
+    if target.converters:
+        files += user_converters.source_files(target.converters)
+        files += sorted(target.converters.parent.glob("*.py"))  # It may import what lies beside it.
     files += [target.cases] if target.cases else []
     digest = hashlib.sha256("\n".join(case.id for case in cases).encode())
     for file in files:

@@ -33,6 +33,14 @@ class Session:
     def has_record(self) -> bool:
         return "record" in vars(self)
 
+    def narrow_to(self, cases: list[Case]) -> None:
+        """For what pytest selects by its own means, such as node ids and --last-failed."""
+        if len(cases) < len(self.plan.cases):
+            self.plan.cases[:] = cases
+            self.plan.selection.planned = len(cases)
+            self.plan.selection.filters.append("pytest's selection")
+            self._groups = {group[0].engine: group for group in by_engine(cases)}
+
     def close(self) -> None:
         if "_runner" in vars(self):
             self._runner.close()

@@ -127,7 +127,7 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     comparison = Comparison()
     if got:
         comparison = compare(rule(Outcome(got, outcome.want, outcome.inputs, outcome.attrs)))
-    if comparison.reason and op and case.engine.fp16_inside:
+    if comparison.reason and op and case.engine.fp16_inside and backend.tests_converters and _fits_fp16(got):
         inputs = _in_fp16(outcome.inputs)
         wanted = op(inputs, outcome.attrs) if case.outputs is None else _in_fp16(case.outputs)
         comparison = compare(rule(Outcome(_in_fp16(got), wanted, inputs, outcome.attrs)))
@@ -138,6 +138,12 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
         result.status = "unsupported"
         result.reason = f"{', '.join(engine.not_judged)} not judged: {engine.why_not_judged}"
     return result
+
+
+def _fits_fp16(tensors: Tensors) -> bool:
+    """Rounding must not turn a wrong number into the right infinity."""
+    pairs = zip(tensors.values(), _in_fp16(tensors).values(), strict=True)
+    return all(np.array_equal(np.isfinite(wide), np.isfinite(narrow)) for wide, narrow in pairs)
 
 
 def _in_fp16(tensors: Tensors) -> Tensors:

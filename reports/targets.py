@@ -92,4 +92,11 @@ def _continues(target: Target, run: Run) -> bool:
 def _identity(run: Run) -> tuple[object, ...]:
     environment, selection = run.environment, run.selection
     shards = selection.shard and selection.shard[1]
-    return environment.label, environment.seed, selection.fingerprint, selection.filters, shards
+    return (
+        environment.label,
+        environment.seed,
+        selection.fingerprint,
+        selection.filters,
+        shards,
+        environment.settings,
+    )

@@ -46,6 +46,11 @@ def _caveats(target: Target) -> Iterator[str]:
         yield f"the results are {environment.evidence}, not measured on hardware"
     if environment.backend in WITHOUT_CONVERTERS:
         yield "this backend tests the references, and no converter"
+    tested = {result.op for result in target.results}
+    for op, file in environment.converters.items():
+        yield f"the converter for {op} is from {file}" + ("" if op in tested else ", and no case ran it")
+    if target.results and not target.tally.outcomes["pass"]:
+        yield "no case passed"
     if target.filters:
         yield f"filtered by {' '.join(target.filters)}"
     if len(target.runs) == 1 and (shard := target.runs[0].selection.shard):

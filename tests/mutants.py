@@ -213,6 +213,12 @@ TOP_K = [
     Mutant(
         "top_k-fp16_allowed_in_repair", {"ctx.needs_fp32 = True": "pass"}, "top_k-default mixed bits", VALUES
     ),
+    Mutant(
+        "top_k-k_tensor_forgets_the_axis",
+        {_AXIS: f'-1 if "K" in inputs else {_AXIS}'},
+        "k_tensor fp32 axis1 ties",
+        SHAPE,
+    ),
     Mutant("top_k-k_3840_declined", {"> MAX_K": ">= MAX_K"}, "top_k-k_max ties", "unsupported: .*3840"),
     Mutant(
         "top_k-k_of_whole_axis_rejected",
@@ -350,6 +356,12 @@ PAD3D = [
         ACCEPTED,
     ),
     Mutant("pad3d-fill_not_a_float32", {"np.float32(value)": "value"}, "fill_large int32 static", VALUES),
+    Mutant(
+        "pad3d-attribute_beats_tensor",
+        {'"Paddings" not in inputs': 'any(attrs["paddings"]) or "Paddings" not in inputs'},
+        "constant_ncdhw_tensor fp32 static model ties",
+        SHAPE,
+    ),
     Mutant("pad3d-value_unread", {_FILL: "ctx.constant(0, dtype)"}, "constant_ncdhw- odd ties", VALUES),
     Mutant("pad3d-integer_fill_rounded", {"int(single)": "round(single)"}, "constant_n -int32- ties", VALUES),
     Mutant(
@@ -391,6 +403,12 @@ SQUEEZE2 = [
         REJECTED,
     ),
     Mutant("squeeze2-empty_axes_keep_all", {_AXES: 'attrs["axes"]'}, "-all- fp32 static", SHAPE),
+    Mutant(
+        "squeeze2-axis_0_is_falsy",
+        {_AXES: '(attrs["axes"] if any(attrs["axes"]) else range(5))'},
+        "alone ties",
+        SHAPE,
+    ),
     Mutant("squeeze2-axes_unread", {_AXES: "range(ctx.rank(x))"}, "-listed- fp32 static", SHAPE),
     Mutant(
         "squeeze2-drops_axes_of_any_size",

@@ -126,3 +126,20 @@ def test_the_documented_example_passes(door):
     assert done.status == 0, done.output
     assert done.run["environment"]["converters"] == {"dropout": str(example)}
     assert example.read_text() in (ROOT / "docs" / "converters.md").read_text()
+
+
+def test_pytest_refuses_to_pass_on_other_tests_when_no_case_is_selected(folder):
+    door = Door("pytest", folder)
+    done = door(door.write("test_mine.py", "def test_mine(): pass"), "-k", "mine or droput")
+    assert (done.status, "no conformance case" in done.output) == (2, True)
+
+
+def test_what_pytest_deselects_makes_a_filtered_run_not_an_incomplete_one(folder):
+    door = Door("pytest", folder)
+    door.write("conftest.py", "def pytest_collection_modifyitems(items): del items[1:]")
+    run = door("-k", SMALL).run
+    assert (len(run["results"]), run["complete"], run["selection"]["filters"][-1]) == (
+        1,
+        True,
+        "pytest's selection",
+    )

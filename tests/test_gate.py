@@ -284,3 +284,8 @@ def test_it_opens_only_on_every_shard_all_passing(tmp_path_factory, statuses, sh
     commands = Commands(tmp_path_factory.mktemp("shards"))
     done = commands.gate(*(run(results[n::shards], shard=(n + 1, shards)) for n in kept))
     assert done.exit_code == (0 if len(kept) == shards and set(statuses) == {"pass"} else 1)
+
+
+def test_a_run_without_the_baselines_own_converters_shuts_it(commands):
+    done = commands.gate(run([A]), baseline=[run([A], converters={"dropout": "mine.py"})])
+    assert_shut(done, "the baseline ran your converters for dropout")

@@ -128,7 +128,7 @@ def test_a_stopped_run_is_readable_and_resumes(door, stop):
 def test_resume_refuses_results_of_other_code_and_keeps_them(command):
     options = faulty_options(command, {"a": "pass"})
     before = command(*options).run
-    with (command.folder / "faulty.py").open("a") as file:
+    with (command.folder / "helper.py").open("a") as file:
         file.write("# edited\n")
     done = command(*options, "--resume")
     assert (done.status, done.run) == (2, before)

@@ -64,7 +64,7 @@ def test_modes_dtypes_and_shape_modes_cross_fully_and_the_rest_pairwise(op):
 
 def test_an_engine_runs_ten_inputs_unless_it_is_empty_or_must_be_turned_down():
     few = [group for group in ENGINES if len(group) < 10]
-    assert all(len(group) == 1 or group[0].shape.startswith("empty") for group in few)
+    assert all(len(group) == 1 or group[0].shape.startswith(("empty", "hollow")) for group in few)
     assert len(CASES) > 10 * len(ENGINES)
 
 

@@ -84,3 +84,9 @@ def test_declining_everything_fails_the_run(door):
     source = IDENTITY.rpartition("return")[0] + "raise __import__('conformance').Unsupported('not yet')"
     done = door(f"--converters={door.write('c.py', source)}", "-k", UPSCALE)
     assert (done.status, done.statuses) == (1, ["unsupported"])
+
+
+def test_converters_that_no_case_would_run_are_an_error(command):
+    cases = command.write("c.jsonl", line("squeeze2", {}, tensor([1])))
+    done = command("--converters", command.write("c.py", IDENTITY), "--cases", cases)
+    assert (done.status, "no case has the op dropout" in done.output) == (2, True)

@@ -95,6 +95,7 @@ def test_fp16_inside_is_held_to_fp16_and_only_where_it_is_allowed():
     x = f32(1.0001, 1e9)
     assert verdict("squeeze2", {}, x, {"Out": f32(1, np.inf)}, fp16_inside=True).status == "pass"
     assert verdict("squeeze2", {}, x, {"Out": f32(1.001, np.inf)}, fp16_inside=True).status == "fail"
+    assert verdict("squeeze2", {}, x, {"Out": f32(1, 1e30)}, fp16_inside=True).status == "fail"
     assert verdict("squeeze2", {}, x, {"Out": f32(1, np.inf)}).status == "fail"
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conformance.backends.base import Backend, DeviceLost, Engine, Refused, missing
+from conformance.backends.base import Backend, DeviceLost, Engine, missing
 from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of, refusals
 from conformance.cases import EngineSpec
 from conformance.environment import nvidia_smi
@@ -24,21 +24,26 @@ REWRITES = ("simplify_with_basic_ops_pass", "identity_op_clean_pass")
 _CAST_BY_PADDLE = ("int64", "float64")
 """Paddle casts these with its own kernels, on their way into and out of an engine."""
 _NO_KERNEL_IMAGE = "cudaErrorNoKernelImageForDevice"
+_NEEDS_KERNELS = "it passes through Paddle's own kernels, which do not run on this GPU"
 T = TypeVar("T")
 
 
 def _past_stale_error(action: Callable[[], T]) -> T:
     """A kernel that cannot launch leaves an error, which Paddle's next allocation raises and clears."""
-    try:
-        return action()
-    except Refused as refusal:
-        if _NO_KERNEL_IMAGE not in str(refusal):
+    for _ in range(3):
+        try:
+            return action()
+        except Exception as error:
+            if _NO_KERNEL_IMAGE in str(error):
+                continue
+            if "CUDA error" in str(error) or "ResourceExhausted" in str(error):
+                raise DeviceLost(" ".join(str(error).split())[-500:]) from error
             raise
-    return action()
+    raise Unsupported(_NEEDS_KERNELS)
 
 
 class PaddleTRTEngine(Engine):
-    why_not_judged = "it passes through Paddle's own kernels, which do not run on this GPU"
+    why_not_judged = _NEEDS_KERNELS
 
     def __init__(self, predictor: Any, outputs: tuple[str, ...], not_judged: tuple[str, ...]) -> None:
         self._predictor, self._outputs, self.not_judged = predictor, outputs, not_judged
@@ -47,16 +52,11 @@ class PaddleTRTEngine(Engine):
         return _past_stale_error(lambda: self._run(inputs))
 
     def _run(self, inputs: Tensors) -> Tensors:
-        try:
-            with refusals():
-                for slot, array in inputs.items():
-                    self._predictor.get_input_tensor(slot).copy_from_cpu(np.array(array))
-                self._predictor.zero_copy_run()
-                return {slot: self._predictor.get_output_tensor(slot).copy_to_cpu() for slot in self._outputs}
-        except Refused as refusal:
-            if "CUDA error" in str(refusal) and _NO_KERNEL_IMAGE not in str(refusal):
-                raise DeviceLost(str(refusal)) from refusal
-            raise
+        with refusals():
+            for slot, array in inputs.items():
+                self._predictor.get_input_tensor(slot).copy_from_cpu(np.array(array))
+            self._predictor.zero_copy_run()
+            return {slot: self._predictor.get_output_tensor(slot).copy_to_cpu() for slot in self._outputs}
 
 
 class PaddleTRTBackend(Backend):
@@ -107,6 +107,8 @@ class PaddleTRTBackend(Backend):
         dtypes = {each.dtype for each in spec.inputs.values()}
         if unfed := dtypes & {"bfloat16", "int8"}:
             raise Unsupported(f"Paddle Inference takes no {unfed.pop()} input from Python")
+        if spec.shape_mode == "implicit" and not next(iter(spec.inputs.values())).dims:
+            raise Unsupported("implicit batch needs a batch axis")
         with tempfile.TemporaryDirectory() as folder, legacy_ir(paddle):
             Path(folder, "__model__").write_bytes(self._model(spec))
             with refusals():

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from conformance.cases import MIXED, Case
-from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, cover, invalid, single
+from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, Values, cover, invalid, single
 from reference.dtypes import Tensors
 
 SETUPS = (
@@ -38,6 +38,9 @@ def cases() -> Iterator[Case]:
     for shape_mode in SHAPE_MODES:
         yield single("dropout", "training", Setup("odd", x), shape_mode=shape_mode)
     yield single("dropout", "downgrade_default", Setup("odd", x, {"is_test": True}), "float64")
+    yield single(
+        "dropout", "downgrade_default", Setup("seeded", {**x, "Seed": Values([7])}, {"is_test": True})
+    )
     yield invalid("dropout", Setup("p_negative", x, {"is_test": True, "dropout_prob": -0.1}))
     yield invalid("dropout", Setup("p_above_1", x, {"is_test": True, "dropout_prob": 1.5}))
     yield invalid(

@@ -15,10 +15,9 @@ def _setups(mode: str, layout: str, as_tensor: bool) -> Iterator[Setup]:
     def setup(label: str, ncdhw: Sequence[Span], pads: Sequence[Span], **attrs: Any) -> Setup:
         shape = ncdhw if layout == "NCDHW" else [ncdhw[0], *ncdhw[2:], ncdhw[1]]
         shape_modes = SHAPE_MODES[:2] if label == "empty" else SHAPE_MODES
-        if as_tensor:  # The attribute stays, with other numbers, since the tensor must override it.
-            return Setup(
-                label, {"X": shape, "Paddings": Values(pads)}, {"paddings": [0] * 6, **attrs}, shape_modes
-            )
+        if as_tensor:  # The tensor must override the attribute, and do without it.
+            attrs |= {} if label == "ones" else {"paddings": [1, 0] * 3}
+            return Setup(label, {"X": shape, "Paddings": Values(pads)}, attrs, shape_modes)
         at_opt = [pad if isinstance(pad, int) else pad[1] for pad in pads]
         return Setup(label, {"X": shape}, {"paddings": at_opt, **attrs}, shape_modes)
 
@@ -29,6 +28,9 @@ def _setups(mode: str, layout: str, as_tensor: bool) -> Iterator[Setup]:
     # Reflect pads must stay below the axis size. The other modes go round the axis more than once.
     wide: list[Span] = [2, (0, 1, 2), 0, 0, 0, 0] if mode == "reflect" else [8, (0, 4, 7), 2, 0, (0, 1, 3), 3]
     yield setup("ones", [(1, 1, 3), 1, 1, (1, 1, 3), (3, 3, 6)], wide)
+    yield setup("even", ODD, [(0, 2, 3), (0, 2, 3), (0, 1, 2), (0, 1, 2), (0, 1, 1), (0, 1, 1)], value=0.5)
+    if not as_tensor:
+        yield setup("unpadded", ODD, [0] * 6, value=3.0)
     yield setup("empty", [(0, 0, 3), 2, 2, 3, (3, 3, 5)], [1, 2, 0, 1, 1, 0], value=4.0)
     yield setup(MODEL, [(1, 1, 2), 16, 8, (7, 14, 16), (7, 14, 16)], [1, 2, 1, 1, 0, 1])
 

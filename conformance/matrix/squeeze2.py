@@ -26,7 +26,7 @@ def cases() -> Iterator[Case]:
     modes = [
         _mode("all", [], Setup("scalar", {"X": []}, {}, ["static"])),
         _mode("listed", [1], Setup("to_scalar", {"X": [1, 1]}, {"axes": [0, 1]}, ["static"])),
-        _mode("first", [0, 3]),
+        _mode("first", [0, 3], Setup("alone", {"X": SHAPES["ones"]}, {"axes": [0]}, EXPLICIT)),
         _mode("negative", [-2, -4], Setup("scalar", {"X": []}, {"axes": [-1]}, ["static"])),
         _mode("repeated", [3, 1, -2, 1]),
         _mode("not_one", [4], Setup("some", {"X": SHAPES["odd"]}, {"axes": [2, 3]})),

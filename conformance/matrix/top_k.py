@@ -32,8 +32,8 @@ OTHER_AXES = (
     _setup("axis_minus3", [(1, 2, 4), 2, (6, 8, 11), 3, 5], k=6, axis=-3),
 )
 K_TENSOR = (
-    # The attribute stays at its default of 1, which the tensor must override.
-    Setup("odd", {"X": ODD, "K": Values([(1, 4, 9)])}),
+    # The tensor must override the attribute, given or not.
+    Setup("odd", {"X": ODD, "K": Values([(1, 4, 9)])}, {"k": 2}, SHAPE_MODES[1:]),
     Setup(MODEL, {"X": LOGITS, "K": Values([5], shape=())}, {}, ["static"]),
 )
 
@@ -67,10 +67,14 @@ def _either_op(op: str) -> Iterator[Case]:
 
 def cases() -> Iterator[Case]:
     default = Mode("default", {}, [_setup("odd", ODD), _setup(MODEL, LOGITS)])
+    whole_axis = Mode("k_all", {"k": 13}, [_setup("odd", [*ODD[:2], 13]), _setup(MODEL, [(1, 512, 600), 13])])
     k_tensor = Mode("k_tensor", {}, K_TENSOR, brief=True)
-    yield from cover("top_k", DTYPES, [default, Mode("k", {}, LAST_AXIS), k_tensor], compiles=True)
+    yield from cover(
+        "top_k", DTYPES, [default, Mode("k", {}, LAST_AXIS), whole_axis, k_tensor], compiles=True
+    )
     yield from _either_op("top_k")
 
+    smallest_on_axis_1 = Setup("axis1", {"X": ODD, "K": Values([(1, 3, 5)])}, {"axis": 1, "largest": False})
     setups = (*OTHER_AXES, *LAST_AXIS)
     modes = [
         default,
@@ -78,7 +82,7 @@ def cases() -> Iterator[Case]:
         Mode("smallest", {"largest": False}, setups),
         Mode("largest_unsorted", {"sorted": False}, setups),
         Mode("smallest_unsorted", {"largest": False, "sorted": False}, setups),
-        Mode("k_tensor", {"largest": False}, K_TENSOR, brief=True),
+        Mode("k_tensor", {}, [*K_TENSOR, smallest_on_axis_1], brief=True),
     ]
     yield from cover("top_k_v2", DTYPES, modes, compiles=True)
     yield from _either_op("top_k_v2")

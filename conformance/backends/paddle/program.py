@@ -11,8 +11,9 @@ from reference.catalogue import Op, catalogue
 from reference.errors import Unsupported
 
 _ENFORCED = re.compile(
-    r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal|External)(\)|Error)"
+    r"\(?(InvalidArgument|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal)(\)|Error)"
 )
+_SET_UP_FAULT = re.compile("CUDA error|ResourceExhausted|dynamic library")
 
 
 def op_of(spec: EngineSpec) -> Op:
@@ -32,7 +33,7 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not (found := _ENFORCED.search(str(error))):
+        if _SET_UP_FAULT.search(str(error)) or not (found := _ENFORCED.search(str(error))):
             raise
         message = " ".join(str(error)[found.start() :].split())
         raise Refused("Paddle", f"Paddle refused it: {message[:500]}") from error

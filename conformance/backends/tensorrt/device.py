@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import importlib.metadata
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -28,6 +29,8 @@ class Device:
         atexit.register(self._context.pop)
         self.name: str = gpu.name()
         self.versions = {"pycuda": pycuda.VERSION_TEXT}
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):  # Only timing needs it.
+            self.versions["cuda-bindings"] = importlib.metadata.version("cuda-bindings")
         self.stream = self.cuda.Stream()
         self.pool = pycuda.tools.DeviceMemoryPool()
 

@@ -42,6 +42,9 @@ class TimingCache:
         if stored and stored != self._on_disk:
             # TensorRT 8 logs that it cannot read the Myelin part of its own cache, and merges the rest.
             self._logger.is_muted = True
-            self._cache.combine(self._config.create_timing_cache(stored), ignore_mismatch=False)
-            self._logger.is_muted = False
+            try:
+                if other := self._config.create_timing_cache(stored):
+                    self._cache.combine(other, ignore_mismatch=False)
+            finally:
+                self._logger.is_muted = False
             self._on_disk = stored
