@@ -15,8 +15,8 @@ def _setups(mode: str, layout: str, as_tensor: bool) -> Iterator[Setup]:
     def setup(label: str, ncdhw: Sequence[Span], pads: Sequence[Span], **attrs: Any) -> Setup:
         shape = ncdhw if layout == "NCDHW" else [ncdhw[0], *ncdhw[2:], ncdhw[1]]
         shape_modes = SHAPE_MODES[:2] if label == "empty" else SHAPE_MODES
-        if as_tensor:  # The tensor must override the attribute, and do without it.
-            attrs |= {} if label == "ones" else {"paddings": [1, 0] * 3}
+        if as_tensor:  # The tensor must override the attribute, empty or not.
+            attrs["paddings"] = [] if label == "ones" else [1, 0] * 3
             return Setup(label, {"X": shape, "Paddings": Values(pads)}, attrs, shape_modes)
         at_opt = [pad if isinstance(pad, int) else pad[1] for pad in pads]
         return Setup(label, {"X": shape}, {"paddings": at_opt, **attrs}, shape_modes)
