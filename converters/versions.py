@@ -24,7 +24,6 @@ class Features:
     dtypes: Mapping[str, Any]
     """TensorRT's DataType for each dtype that it can carry unchanged. Its int8 is a quantised float."""
     implicit_batch: bool
-    implicit_bool_shuffle: bool
     fp16_flag: bool
     strong_typing: bool
     cast_layer: bool
@@ -47,7 +46,6 @@ def detect(trt: Any) -> Features:
     return Features(
         dtypes=dtypes,
         implicit_batch=hasattr(trt.IExecutionContext, "execute_async"),
-        implicit_bool_shuffle=not cast_layer,  # 8.6 lost it.
         fp16_flag=hasattr(trt.BuilderFlag, "FP16"),
         strong_typing=hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"),
         cast_layer=cast_layer,

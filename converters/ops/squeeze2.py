@@ -9,8 +9,8 @@ def squeeze2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x = inputs["X"]
     listed = {ctx.axis(axis, x) for axis in attrs["axes"] or range(ctx.rank(x))}
     ctx.require_visible(min(listed, default=0))
-    if ctx.implicit_batch and ctx.dtype(x) == "bool" and not ctx.features.implicit_bool_shuffle:
-        raise Unsupported("this TensorRT has no Shuffle for bool under implicit batch")
+    if ctx.implicit_batch and ctx.dtype(x) == "bool":
+        raise Unsupported("implicit batch has no Shuffle for bool")
     smallest, largest = (shape[ctx.implicit_batch :] for shape in ctx.shape_ranges["X"])
     kept = []
     for axis, size in enumerate(ctx.sizes(x)):
