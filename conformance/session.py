@@ -77,7 +77,8 @@ class Session:
         """The result with its latency, or else the one that kept its engine from being timed."""
         if not self._has_timed:
             engines = {each.engine for each in self.plan.cases if each.timed}
-            list(self.run(self.to_run([each for each in self.plan.cases if each.engine in engines])))
+            self.narrow_to([each for each in self.plan.cases if each.engine in engines])
+            list(self.run(self.to_run(self.plan.cases)))
             list(self.run(self.to_time(), timed=True))
         results = [self.record.results[each.id] for each in self._groups[case.engine]]
         return next((each for each in results if each.unexpected), self.record.results[case.id])

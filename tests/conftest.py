@@ -61,6 +61,7 @@ class Door:
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # It would turn off a child's pytest-benchmark.
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path / "cache"))
     return tmp_path
