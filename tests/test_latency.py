@@ -29,7 +29,9 @@ TIMED = "squeeze2-listed-fp32-static-model-distinct"
 
 def test_only_model_sized_engines_that_passed_are_timed(door):
     done = door(f"--converters={door.write('c.py', POSING)}", "--latency", *SELECTION)
-    assert {each["id"]: each["latency"]["bytes_per_second"] for each in done.results if "latency" in each} == {TIMED: 1}
+    assert {
+        each["id"]: each["latency"]["bytes_per_second"] for each in done.results if "latency" in each
+    } == {TIMED: 1}
     assert (done.status, done.run["complete"]) == (1, True)
 
 
