@@ -33,6 +33,14 @@ class Session:
     def has_record(self) -> bool:
         return "record" in vars(self)
 
+    def narrow_to(self, cases: list[Case]) -> None:
+        """For what pytest selects by its own means, such as node ids and --last-failed."""
+        if len(cases) < len(self.plan.cases):
+            self.plan.cases[:] = cases
+            self.plan.selection.planned = len(cases)
+            self.plan.selection.filters.append("pytest's selection")
+            self._groups = {group[0].engine: group for group in by_engine(cases)}
+
     def close(self) -> None:
         if "_runner" in vars(self):
             self._runner.close()
@@ -69,7 +77,8 @@ class Session:
         """The result with its latency, or else the one that kept its engine from being timed."""
         if not self._has_timed:
             engines = {each.engine for each in self.plan.cases if each.timed}
-            list(self.run(self.to_run([each for each in self.plan.cases if each.engine in engines])))
+            self.narrow_to([each for each in self.plan.cases if each.engine in engines])
+            list(self.run(self.to_run(self.plan.cases)))
             list(self.run(self.to_time(), timed=True))
         results = [self.record.results[each.id] for each in self._groups[case.engine]]
         return next((each for each in results if each.unexpected), self.record.results[case.id])

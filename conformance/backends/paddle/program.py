@@ -12,9 +12,9 @@ from reference.errors import Unsupported
 from reference.slots import grouped
 
 _ENFORCED = re.compile(
-    r"\(?(InvalidArgument|InvalidType|OutOfRange|PreconditionNotMet|NotFound"
-    r"|Unimplemented|Fatal|External)(\)|Error)"
+    r"\(?(InvalidArgument|InvalidType|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal)(\)|Error)"
 )
+_SET_UP_FAULT = re.compile("CUDA error|ResourceExhausted|dynamic library")
 
 
 def op_of(spec: EngineSpec) -> Op:
@@ -34,7 +34,7 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not (found := _ENFORCED.search(str(error))):
+        if _SET_UP_FAULT.search(str(error)) or not (found := _ENFORCED.search(str(error))):
             raise
         message = " ".join(str(error)[found.start() :].split())
         raise Refused("Paddle", f"Paddle refused it: {message[:500]}") from error
