@@ -26,14 +26,14 @@ class Probe:
     """How far the GPU may be from the correctly rounded result. At 0, the sign of zero counts too."""
 
     def build(self, backend):
-        spec = EngineSpec.fitting(self.name, {}, self.runs[0])
+        spec = EngineSpec.fitting(f"probe_{self.name}", {}, self.runs[0])
         inputs = dict(spec.inputs)
         for slot, points in self.shapes.items():
             dims = tuple(low if low == high else -1 for low, _, high in zip(*points, strict=True))
             inputs[slot] = dataclasses.replace(inputs[slot], dims=dims, shapes=Range(*points))
         for slot, points in self.values.items():
             inputs[slot] = dataclasses.replace(inputs[slot], values=Range(*points))
-        backend.converters[self.name] = lambda ctx, inputs, attrs: self.define(ctx, inputs)
+        backend.converters[spec.op] = lambda ctx, inputs, attrs: self.define(ctx, inputs)
         try:
             return backend.build(dataclasses.replace(spec, inputs=inputs))
         except AttributeError as error:

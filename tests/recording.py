@@ -1,6 +1,7 @@
 """Records what a GPU gives for the layer probes: python -m tests.recording tests/recordings/VERSION.json"""
 
 import functools
+import importlib
 import multiprocessing
 import sys
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -14,6 +15,9 @@ from conformance.backends.base import Refused
 from conformance.options import Target
 from reference.dtypes import DTYPES, bits
 from tests.layer_probes import PROBES
+
+for family in sorted(Path(__file__).parent.glob("probes_*.py")):
+    importlib.import_module(f"tests.{family.stem}")  # Adds to PROBES.
 
 
 class Bits(msgspec.Struct):

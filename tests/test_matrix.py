@@ -16,6 +16,8 @@ from reference.errors import InvalidInput, Unsupported
 
 CASES = built_in_cases()
 ENGINES = by_engine(CASES)
+WIDE_OPS = ("dropout", "pad3d", "squeeze2", "top_k", "top_k_v2")
+"""The ops that meet every kind of data in every mode."""
 
 
 def test_ids_are_unique_and_each_picks_one_case_with_k():
@@ -53,7 +55,11 @@ def test_modes_dtypes_and_shape_modes_cross_fully_and_the_rest_pairwise(op):
         for case in own
         for each in (case.mode, case.engine.shape_mode, case.shape.partition(".")[0])
     }
-    assert data >= set(itertools.product(kinds("float32"), main_modes | shape_modes | shapes - {"empty"}))
+    wanted, crossed_with = set(kinds("float32")), main_modes | shape_modes | shapes - {"empty"}
+    if op not in WIDE_OPS:
+        # Sums leave out data whose result depends on their order, and implicit batch lacks some layers.
+        wanted, crossed_with = {"distinct", "negative", "zeros"}, crossed_with - {"implicit"}
+    assert data >= set(itertools.product(wanted, crossed_with))
     assert {case.shape.partition(".")[2] for case in own if case.engine.shape_mode == "dynamic"} >= {
         "min",
         "opt",
@@ -63,7 +69,7 @@ def test_modes_dtypes_and_shape_modes_cross_fully_and_the_rest_pairwise(op):
 
 
 def test_an_engine_runs_ten_inputs_unless_it_is_empty_or_must_be_turned_down():
-    few = [group for group in ENGINES if len(group) < 10]
+    few = [group for group in ENGINES if len(group) < 10 and group[0].engine.op in WIDE_OPS]
     assert all(len(group) == 1 or group[0].shape.startswith(("empty", "hollow")) for group in few)
     assert len(CASES) > 10 * len(ENGINES)
 

@@ -42,6 +42,10 @@ def assert_same(simulated, recorded, ulps, what):
 def test_it_does_what_the_gpu_did(sim, name):
     probe = PROBES[name]
     stale = f"record {name} on a GPU, as docs/simulator.md describes"
+    if probe.define.__module__ != "tests.layer_probes" and not any(
+        name in each.probes for each in RECORDINGS
+    ):
+        pytest.skip("this probe has no recording from a GPU")
     assert all(name in recording.probes for recording in RECORDINGS), stale
     able = [each for each in RECORDINGS if each.probes[name][0].outcome != "unsupported"]
     assert able, stale
@@ -111,7 +115,7 @@ def run_users(tmp_path):
 @pytest.mark.parametrize(
     ("named", "body"),
     [
-        ("SOFTMAX layers", "layer = net.add_softmax(x)"),
+        ("PARAMETRIC_RELU layers", "layer = net.add_parametric_relu(x, x)"),
         ("op = TAN of", "layer = net.add_unary(x, trt.UnaryOperation.TAN)"),
         ("type = SELU of", "layer = net.add_activation(x, trt.ActivationType.SELU)"),
         (

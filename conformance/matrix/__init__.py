@@ -1,6 +1,6 @@
 """The built-in cases.
 
-Each module outside `_TERMS` has a `cases()` for one op or family. It may also have `PADDLE_ACCIDENTS`:
+Each module here has a `cases()` for one op or family. It may also have `PADDLE_ACCIDENTS`:
 for each op, a function of inputs and attributes that names what Paddle's CPU kernel gets wrong on them.
 """
 
@@ -14,13 +14,10 @@ from typing import Any
 from conformance.cases import Case
 from reference.dtypes import Tensors
 
-_TERMS = ("cover", "layered", "lean", "pointwise")
-"""The modules that hold the terms in which matrices are declared."""
-
 
 @functools.cache
 def _modules() -> list[ModuleType]:
-    names = [module.name for module in pkgutil.iter_modules(__path__) if module.name not in _TERMS]
+    names = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
     return [importlib.import_module(f"{__name__}.{name}") for name in names]
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, of_kind
-from conformance.matrix.cover import Setup, invalid, single
-from conformance.matrix.pointwise import ODD, Accident, Plan, Variant, onednn_only
+from conformance.matrix.terms.cover import Setup, invalid, single
+from conformance.matrix.terms.pointwise import ODD, Accident, Plan, Variant, onednn_only
 from reference.dtypes import Array, Tensors
 
 

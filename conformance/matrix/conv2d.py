@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, invalid
-from conformance.matrix.layered import (
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid
+from conformance.matrix.terms.layered import (
     EXPLICIT_BATCH,
     LONE,
     Layer,

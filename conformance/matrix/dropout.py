@@ -2,7 +2,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from conformance.cases import MIXED, Case
-from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, Values, cover, invalid, single
+from conformance.matrix.terms.cover import MODEL, SHAPE_MODES, Mode, Setup, Values, cover, invalid, single
 from reference.dtypes import Tensors
 
 SETUPS = (

@@ -7,8 +7,8 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, of_kind
-from conformance.matrix.cover import Drawn, Setup, invalid, single
-from conformance.matrix.pointwise import (
+from conformance.matrix.terms.cover import Drawn, Setup, invalid, single
+from conformance.matrix.terms.pointwise import (
     EMPTY,
     FLOAT_LABELS,
     ODD,

@@ -7,8 +7,8 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, kinds, of_kind
-from conformance.matrix.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
-from conformance.matrix.lean import engine, in_each_float
+from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
+from conformance.matrix.terms.lean import engine, in_each_float
 from reference.dtypes import Array, Tensors
 
 Spans = Sequence[Span]

@@ -7,8 +7,8 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import kinds
-from conformance.matrix.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, Layer, features, in_layout, weights
+from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
+from conformance.matrix.terms.layered import EXPLICIT_BATCH, Layer, features, in_layout, weights
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (3, 5, 9), (4, 7, 14)]

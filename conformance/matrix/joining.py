@@ -3,9 +3,9 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
-from conformance.matrix.lean import engine
 from conformance.matrix.reshaping import BATCH, NO_ROWS, ODD, in_each_dtype, on
+from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
+from conformance.matrix.terms.lean import engine
 from reference.dtypes import Tensors
 from reference.slots import flat
 

@@ -2,8 +2,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features, weights
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
+from conformance.matrix.terms.layered import (
+    EXPLICIT_BATCH,
+    FINITE,
+    LONE,
+    Layer,
+    bf16_accident,
+    features,
+    weights,
+)
 
 BATCH: Span = (1, 2, 4)
 ROWS: Span = (1, 5, 9)

@@ -4,8 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features, weights
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
+from conformance.matrix.terms.layered import (
+    EXPLICIT_BATCH,
+    FINITE,
+    LONE,
+    Layer,
+    bf16_accident,
+    features,
+    weights,
+)
 from reference.dtypes import Tensors
 
 BATCH: Span = (1, 2, 4)

@@ -3,7 +3,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from conformance.cases import MIXED, Case
-from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, Span, Values, cover, invalid, single
+from conformance.matrix.terms.cover import (
+    MODEL,
+    SHAPE_MODES,
+    Mode,
+    Setup,
+    Span,
+    Values,
+    cover,
+    invalid,
+    single,
+)
 from reference.dtypes import Tensors
 
 MODES = ("constant", "reflect", "replicate", "circular")

@@ -5,8 +5,16 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features, in_layout
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
+from conformance.matrix.terms.layered import (
+    EXPLICIT_BATCH,
+    FINITE,
+    LONE,
+    Layer,
+    bf16_accident,
+    features,
+    in_layout,
+)
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (6, 7, 12), (7, 10, 13)]

@@ -9,8 +9,8 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Maker, Shapes, of_kind
-from conformance.matrix.cover import MODEL, Drawn, Setup, Span, invalid, single
-from conformance.matrix.lean import engine, in_each_float
+from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, invalid, single
+from conformance.matrix.terms.lean import engine, in_each_float
 from reference.dtypes import Array, Tensors, is_float
 
 ODD: list[Span] = [(1, 3, 6), (2, 5, 8), (3, 7, 13)]

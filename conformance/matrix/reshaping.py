@@ -2,8 +2,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, Values, invalid, single
-from conformance.matrix.lean import engine, in_each_float
+from conformance.matrix.terms.cover import MODEL, Setup, Span, Values, invalid, single
+from conformance.matrix.terms.lean import engine, in_each_float
 from reference.dtypes import Tensors
 
 BATCH: Span = (1, 2, 4)

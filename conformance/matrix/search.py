@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.lean import engine, in_each_float
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
+from conformance.matrix.terms.lean import engine, in_each_float
 from reference.dtypes import Tensors, is_float
 
 ODD: list[Span] = [(1, 3, 6), (15, 17, 40), (1, 5, 7)]

@@ -4,8 +4,8 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Case
-from conformance.matrix.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
+from conformance.matrix.terms.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 4), (2, 3, 5), 5, (1, 7, 37)]

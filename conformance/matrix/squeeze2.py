@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from conformance.cases import MIXED, Case
-from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, Span, cover, invalid, single
+from conformance.matrix.terms.cover import MODEL, SHAPE_MODES, Mode, Setup, Span, cover, invalid, single
 
 SHAPES: dict[str, list[Span]] = {
     "odd": [(2, 3, 6), 1, (2, 5, 9), 1, 7],

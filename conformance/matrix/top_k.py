@@ -2,7 +2,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from conformance.cases import MIXED, Case, ShapeMode
-from conformance.matrix.cover import MODEL, SHAPE_MODES, Mode, Setup, Span, Values, cover, invalid, single
+from conformance.matrix.terms.cover import (
+    MODEL,
+    SHAPE_MODES,
+    Mode,
+    Setup,
+    Span,
+    Values,
+    cover,
+    invalid,
+    single,
+)
 from reference.dtypes import Tensors
 
 DTYPES = ["float32", "float16", MIXED, "int32", "bfloat16", "int64"]

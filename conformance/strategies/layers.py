@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from conformance.data import generate
 from conformance.draft import Draft
-from conformance.matrix.cover import Drawn
-from conformance.matrix.layered import FINITE, features, weights
+from conformance.matrix.terms.cover import Drawn
+from conformance.matrix.terms.layered import FINITE, features, weights
 from conformance.strategies.common import mostly, shape_input, shapes, without_defaults
 from reference.dtypes import Array
 

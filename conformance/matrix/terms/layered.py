@@ -8,7 +8,7 @@ from typing import Any
 
 from conformance.cases import MIXED, Case, ShapeMode
 from conformance.data import Draw, Shapes, of_kind
-from conformance.matrix.cover import SHAPE_MODES, Drawn, Mode, Setup, Span, cover
+from conformance.matrix.terms.cover import SHAPE_MODES, Drawn, Mode, Setup, Span, cover
 from reference.dtypes import Array, Tensors, is_float
 
 FLOATS = ("float32", "float16", MIXED, "bfloat16")

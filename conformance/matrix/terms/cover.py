@@ -115,7 +115,7 @@ def single(
 ) -> Case:
     """One case on an engine of its own, for what is rejected or declined whatever the data."""
     spec = _engine(op, {}, dtype, shape_mode, setup)
-    return _case(spec, mode, setup, point, next(iter(kinds(spec.dtype))), invalid=invalid)
+    return _Point(spec, setup, point).case(mode, next(iter(kinds(spec.dtype))), invalid=invalid)
 
 
 def invalid(
@@ -133,12 +133,13 @@ def _cases(spec: EngineSpec, mode: Mode, setup: Setup) -> Iterator[Case]:
         pairs = list(zip(itertools.cycle(points), data))
     else:
         pairs = list(itertools.product(points, data))
-    empty_points = set()
+    placed = {point: _Point(spec, setup, point) for point in points}
+    is_timed, empty_points = setup.label == MODEL and shape_mode == "static", set()
     for point, kind in pairs:
-        case = _case(spec, mode.label, setup, point, kind, timed=setup.label == MODEL and kind == data[0])
+        at = placed[point]
         if point not in empty_points:
-            yield case
-        if not any(math.prod(shape) for shape in case.drawn.values()):
+            yield at.case(mode.label, kind, timed=is_timed and kind == data[0])
+        if at.is_empty:
             empty_points.add(point)
 
 
@@ -182,32 +183,34 @@ def _at(span: Range, point: str, crossed: str) -> Shape:
     return {"min": span.low, "opt": span.opt, "max": span.high, "mid": between}[point]
 
 
-def _case(
-    spec: EngineSpec,
-    mode: str,
-    setup: Setup,
-    point: str,
-    data: str,
-    invalid: bool = False,
-    timed: bool = False,
-) -> Case:
-    shape = f"{setup.label}.{point}" if _varies(spec) else setup.label
-    return Case(
-        "-".join([spec.op, mode, spec.dtype_label, spec.shape_mode, shape, data]),
-        spec,
-        given={
+class _Point:
+    """An engine at one point of its profile: what its cases there have in common."""
+
+    def __init__(self, spec: EngineSpec, setup: Setup, point: str) -> None:
+        self._spec, self._shape = spec, f"{setup.label}.{point}" if _varies(spec) else setup.label
+        self._middle_of_id = f"{spec.dtype_label}-{spec.shape_mode}-{self._shape}"
+        self._given = {
             slot: np.array(_at(each.values, point, "max"), each.dtype).reshape(each.dims)
             for slot, each in spec.inputs.items()
             if each.values
-        },
-        drawn={
+        }
+        self._drawn = {
             slot: _at(each.shapes, point, "min")
             for slot, each in spec.inputs.items()
             if not (each.values or each.weights)
-        },
-        invalid=invalid,
-        timed=timed and spec.shape_mode == "static",
-        mode=mode,
-        shape=shape,
-        data=data,
-    )
+        }
+        self.is_empty = not any(map(math.prod, self._drawn.values()))
+
+    def case(self, mode: str, data: str, invalid: bool = False, timed: bool = False) -> Case:
+        case_id = f"{self._spec.op}-{mode}-{self._middle_of_id}-{data}"
+        return Case(
+            case_id,
+            self._spec,
+            self._given,
+            self._drawn,
+            invalid=invalid,
+            timed=timed,
+            mode=mode,
+            shape=self._shape,
+            data=data,
+        )

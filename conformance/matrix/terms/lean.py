@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from conformance.cases import MIXED, Case, ShapeMode
-from conformance.matrix.cover import MODEL, Mode, Setup, cover, single
+from conformance.matrix.terms.cover import MODEL, Mode, Setup, cover, single
 
 _FLOATS = ("float32", MIXED, "float16", "bfloat16")
 _SHAPE_MODES: Mapping[str, ShapeMode] = {

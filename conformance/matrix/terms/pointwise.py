@@ -7,7 +7,7 @@ from typing import Any
 
 from conformance.cases import MIXED, Case, ShapeMode
 from conformance.data import Maker
-from conformance.matrix.cover import MODEL, Drawn, Mode, Setup, Span, cover, single
+from conformance.matrix.terms.cover import MODEL, Drawn, Mode, Setup, Span, cover, single
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 
