@@ -70,7 +70,6 @@ class Context(Network):
         """Weights that live until the build ends: TensorRT does not copy them."""
         with np.errstate(over="ignore"):
             array = np.array(values, np.dtype(dtype), order="C", ndmin=1)
-        array = array.view(np.dtype(dtype))  # TensorRT knows dtypes by identity, which pickling loses.
         self._weights.append(array)
         return self.trt.Weights(array)
 

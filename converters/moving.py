@@ -9,8 +9,7 @@ from reference.errors import Unsupported
 
 
 def require_shuffle(ctx: Context, x: Tensor) -> None:
-    if not ctx.features.implicit_bool_shuffle:
-        _require_kernel(ctx, x, "Shuffle")
+    _require_kernel(ctx, x, "Shuffle")
 
 
 def _require_kernel(ctx: Context, x: Tensor, layer: str) -> None:

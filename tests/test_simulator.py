@@ -115,7 +115,7 @@ def run_users(tmp_path):
 @pytest.mark.parametrize(
     ("named", "body"),
     [
-        ("PARAMETRIC_RELU layers", "layer = net.add_parametric_relu(x, x)"),
+        ("PARAMETRICRELU layers", "layer = net.add_parametric_relu(x, x)"),
         ("op = TAN of", "layer = net.add_unary(x, trt.UnaryOperation.TAN)"),
         ("type = SELU of", "layer = net.add_activation(x, trt.ActivationType.SELU)"),
         (

@@ -12,6 +12,7 @@ from converters.context import Context
 from converters.registry import Converter, built_in
 from converters.versions import detect
 from reference.catalogue import catalogue
+from reference.dtypes import DTYPES
 from reference.errors import Unsupported
 from reference.slots import flat, grouped
 from reports.errors import UsageError
@@ -65,7 +66,8 @@ class NetworkBackend(Backend):
         for slot, each in spec.inputs.items():
             dtype = ctx.data_type(each.dtype)
             if each.weights:
-                inputs[slot] = each.weights()
+                # TensorRT knows a dtype by its identity, which pickling loses.
+                inputs[slot] = each.weights().view(DTYPES[each.dtype])
                 continue
             if implicit and each.values:
                 raise Unsupported("implicit batch has no shape tensors")

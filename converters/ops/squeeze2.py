@@ -1,4 +1,5 @@
 from converters.context import Context
+from converters.moving import require_shuffle
 from converters.registry import Attrs, Inputs, converter
 from converters.versions import Tensor
 from reference.errors import Unsupported
@@ -9,8 +10,7 @@ def squeeze2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x = inputs["X"]
     listed = {ctx.axis(axis, x) for axis in attrs["axes"] or range(ctx.rank(x))}
     ctx.require_visible(min(listed, default=0))
-    if ctx.implicit_batch and ctx.dtype(x) == "bool":
-        raise Unsupported("implicit batch has no Shuffle for bool")
+    require_shuffle(ctx, x)
     smallest, largest = (shape[ctx.implicit_batch :] for shape in ctx.shape_ranges["X"])
     kept = []
     for axis, size in enumerate(ctx.sizes(x)):
