@@ -114,7 +114,7 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
             for slot, want in outcome.want.items()
             if slot in op.index_outputs
             and slot in got
-            and (got[slot].dtype, want.dtype) == (np.int32, np.int64)
+            and (got[slot].dtype.name, want.dtype.name) == ("int32", "int64")
         }
     for slot, want in outcome.want.items():
         if slot in engine.not_judged:

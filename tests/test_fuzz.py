@@ -47,11 +47,16 @@ def test_a_seed_repeats_its_cases_and_another_does_not():
     assert len(set(first) & set(other)) < 10
 
 
+OFTEN_INVALID = ("dropout", "pad3d", "squeeze2", "top_k", "top_k_v2")
+"""Other ops' strategies draw invalid cases seldom or never. Their matrices hold those."""
+
+
 @pytest.mark.parametrize("op", strategies.by_op())
 def test_most_cases_are_valid_and_they_vary(op):
     drafts = [Draft.of(case, 0) for case in drawn([op], 0, 100)]
     valid = [draft for draft in drafts if not draft.objection]
-    assert len(drafts) / 2 < len(valid) < len(drafts)
+    assert len(drafts) / 2 < len(valid)
+    assert len(valid) < len(drafts) or op not in OFTEN_INVALID
     assert {draft.shape_mode for draft in valid} == {"static", "dynamic", "implicit"}
     assert any(len(set(span)) > 1 for draft in valid for span in draft.profile.values())
 
