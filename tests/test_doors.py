@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 from conformance.cli import app
 from conformance.siblings import ROOT
+from converters.registry import built_in
+from reference.catalogue import catalogue
 from tests.conftest import Door
 from tests.lines import IDENTITY
 
@@ -111,7 +113,11 @@ def test_a_broken_tensorrt_is_an_error_not_a_fall_back_to_sim(command):
 
 def test_ops_lists_the_catalogue():
     rows = json.loads(CliRunner().invoke(app, ["ops", "--json"]).output)
-    assert {"dropout", "pad3d", "squeeze2", "top_k", "top_k_v2"} <= {row["op"] for row in rows}
+    assert {row["op"] for row in rows} == set(catalogue()) == set(built_in())
+
+
+def test_the_manual_has_the_current_table_of_ops():
+    assert CliRunner().invoke(app, ["ops"]).output in (ROOT / "docs" / "ops.md").read_text()
 
 
 def test_doctor_says_what_runs_and_how_to_get_the_rest():

@@ -1,3 +1,4 @@
+import collections
 import json
 from typing import Annotated, Any
 
@@ -5,24 +6,22 @@ import typer
 
 
 def ops(as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False) -> None:
-    """List the ops, with the modes and dtypes of their matrices."""
-    from rich.console import Console
-    from rich.table import Table
-
+    """List the ops, with the modes and dtypes of their matrices, as a Markdown table."""
     from conformance.matrix import built_in_cases
-    from reference.catalogue import catalogue
 
-    cases = built_in_cases()
+    by_op = collections.defaultdict(list)
+    for case in built_in_cases():
+        by_op[case.engine.op].append(case)
     rows: list[dict[str, Any]] = []
-    for name in sorted(catalogue()):
-        own = [case for case in cases if case.engine.op == name]
-        valid = [case for case in own if not case.invalid]
+    for op, cases in sorted(by_op.items()):
+        valid = [case for case in cases if not case.invalid]
         modes, dtypes = {case.mode for case in valid}, {case.engine.dtype_label for case in valid}
-        rows.append({"op": name, "modes": sorted(modes), "dtypes": sorted(dtypes), "cases": len(own)})
+        rows.append({"op": op, "modes": sorted(modes), "dtypes": sorted(dtypes), "cases": len(cases)})
     if as_json:
         typer.echo(json.dumps(rows, indent=1))
         return
-    table = Table("op", "modes", "dtypes", "cases")
+    typer.echo("| op | cases | dtypes | modes |\n|---|--:|---|---|")
     for row in rows:
-        table.add_row(row["op"], ", ".join(row["modes"]), ", ".join(row["dtypes"]), f"{row['cases']:,}")
-    Console().print(table)
+        typer.echo(
+            f"| {row['op']} | {row['cases']:,} | {' '.join(row['dtypes'])} | {', '.join(row['modes'])} |"
+        )
