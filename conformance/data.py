@@ -34,7 +34,7 @@ class Draw:
 
     def among(self, values: Sequence[float]) -> Array:
         """Each value in turn, the first one at least once, in a random order."""
-        return np.array(values, self.dtype).take(self.shuffled() % len(values))
+        return np.asarray(np.array(values, self.dtype).take(self.shuffled() % len(values)))
 
     def from_bits(self, patterns: Array) -> Array:
         return patterns.astype(f"u{self.dtype.itemsize}").view(self.dtype)

@@ -116,4 +116,4 @@ def _flushed(values: Array) -> Array:
 def _gap(a: Array, b: Array) -> Array:
     a, b = a.astype(np.float64), b.astype(np.float64)
     are_same = (a == b) | (np.isnan(a) & np.isnan(b))
-    return np.where(are_same, 0, np.nan_to_num(abs(a - b), nan=np.inf, posinf=np.inf))
+    return np.asarray(np.where(are_same, 0, np.nan_to_num(abs(a - b), nan=np.inf, posinf=np.inf)))

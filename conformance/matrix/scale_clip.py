@@ -14,7 +14,7 @@ from reference.dtypes import Array, Tensors
 
 
 def _between(low: float, high: float, draw: Draw, kind: str, shapes: Shapes) -> Array:
-    return low + (high - low) * draw.below(1000) / 1000
+    return np.asarray(low + (high - low) * draw.below(1000) / 1000)
 
 
 def _number(low: float, high: float) -> Drawn:

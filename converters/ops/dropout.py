@@ -1,4 +1,5 @@
 import numpy as np
+from numpy.typing import ArrayLike
 
 from converters.context import Context
 from converters.registry import Attrs, Inputs, converter
@@ -22,7 +23,7 @@ def dropout(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     return {"Out": scale(ctx, x, np.float32(1) - probability)}
 
 
-def scale(ctx: Context, x: Tensor, factor: np.float32) -> Tensor:
+def scale(ctx: Context, x: Tensor, factor: ArrayLike) -> Tensor:
     dtype = ctx.dtype(x)
     if dtype == "bfloat16":
         # Python cannot read bf16 weights back. The bound allows for the unrounded factor.

@@ -110,7 +110,7 @@ def silu(x: Array) -> Array:
 
 
 def _gelu_argument(x: Array) -> Array:
-    return math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)
+    return np.asarray(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
 
 
 def _gelu_slack(terms: Terms) -> Array:
@@ -132,7 +132,7 @@ def _hard_sigmoid_slack(terms: Terms) -> Array:
     """The sum may cancel, and leave the roundings of slope, product and offset. The flat parts have none."""
     product, offset = terms.attrs["slope"] * terms.x, terms.attrs["offset"]
     error = terms.eps * (abs(product) + abs(offset) / 2)
-    return np.where(abs(product + offset - 0.5) <= 0.5 + error, error, 0)
+    return np.asarray(np.where(abs(product + offset - 0.5) <= 0.5 + error, error, 0))
 
 
 @pointwise(ulps=1, slack=_hard_sigmoid_slack)

@@ -77,7 +77,7 @@ def _floor_divide(x: Array, y: Array) -> Any:
 def _floor_divide_slack(terms: Terms) -> Array:
     """Exact, until the roundings of (x - x mod y) / y can reach a half."""
     error = 2 * terms.kernel_eps * abs(terms.out)
-    return np.where(error >= 1, error + terms.eps * abs(terms.out), 0)
+    return np.asarray(np.where(error >= 1, error + terms.eps * abs(terms.out), 0))
 
 
 def _modulo(x: Array, y: Array) -> Any:
@@ -103,7 +103,7 @@ def _power_slack(terms: Terms) -> Array:
     """__powf is exp2(y log2 x), and log2 is off by 2^-22 or 2 ULPs. Repeated squaring does no worse."""
     x, y = aligned(terms.x, terms.inputs["Y"], terms.attrs["axis"])
     error = 2 * terms.kernel_eps * abs(y) * (1 + abs(np.log2(abs(x))))
-    return np.where(abs(x) == 1, 0, abs(terms.out) * error)
+    return np.asarray(np.where(abs(x) == 1, 0, abs(terms.out) * error))
 
 
 def _equal(x: Array, y: Array) -> Any:
