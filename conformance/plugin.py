@@ -21,6 +21,8 @@ from reports.results import Environment, Result
 from reports.terminal import print_summary
 
 SUITE = Path(__file__).with_name("suite.py")
+_AIMING_OPTIONS = ("backend", "converters", "cases", "op")
+"""Whoever gives one of these means to run cases."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -94,6 +96,7 @@ class Door:
         self._is_benchmark = bool(config.getoption("benchmark_only", False))
         self._selected: list[Case] = []
         self._has_begun = False
+        self._requeued: set[str] = set()
 
     @functools.cached_property
     def session(self) -> Session:
@@ -122,6 +125,12 @@ class Door:
         cases = [] if self._is_benchmark else self.session.plan.cases
         return [CaseItem.from_parent(collector, name=case.id, case=case, door=self) for case in cases]
 
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self) -> None:
+        """Bad options stop the run here. In a worker they would read as its crash."""
+        if any(map(self._config.getoption, _AIMING_OPTIONS)):
+            _ = self.session
+
     def timed_cases(self) -> list[Case]:
         return [case for case in self.session.plan.cases if case.timed]
 
@@ -133,7 +142,7 @@ class Door:
         self._selected = [item.case for item in session.items if isinstance(item, CaseItem)]
         if self._selected and not self._is_worker:
             self.session.narrow_to(self._selected)
-        is_aimed = any(map(self._config.getoption, ("backend", "converters", "cases", "op")))
+        is_aimed = any(map(self._config.getoption, _AIMING_OPTIONS))
         if (
             is_aimed
             and session.items
@@ -164,6 +173,17 @@ class Door:
             with _exit_2_on_bad_input():
                 self._has_begun = True
                 self.session.gather(*msgspec.json.decode(report.conformance, type=tuple[Environment, Result]))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport, sched: Any) -> None:
+        """Cases run in processes of their own, so the loss of an xdist worker is no fault of its case."""
+        if crashitem not in self._requeued and crashitem.rpartition("::")[2] in self.session.plan.all_ids:
+            self._requeued.add(crashitem)
+            sched.mark_test_pending(crashitem)
+            report.outcome, report.longrepr = (
+                "skipped",
+                (str(SUITE), 0, "its worker was lost, so it runs again"),
+            )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:

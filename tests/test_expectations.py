@@ -2,6 +2,9 @@ import pytest
 from typer.testing import CliRunner
 
 from conformance.cli import app
+from conformance.expectations import Expectations
+from conformance.matrix import built_in_cases
+from reports.results import Environment
 from tests.lines import IDENTITY
 
 SELECTION = ["-k", "p30-fp32-static-model-ties"]
@@ -70,3 +73,12 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
         app, ["run", "--jobs=1", f"--expectations={path}", f"--out={tmp_path}", *SELECTION]
     )
     assert (done.exit_code, "e.toml" in done.output, cause in done.output) == (2, True, True), done.output
+
+
+@pytest.mark.parametrize(
+    "target", ["tensorrt 8.5.3.1", "tensorrt 8.6.0", "tensorrt 10.0", "tensorrt 11.0", "paddle-trt 2.6.2"]
+)
+def test_no_built_in_pattern_for_a_gpu_is_stale(target):
+    backend, version = target.split()
+    environment = Environment(backend, "measured", version, settings={"paddle_kernels": "broken"})
+    assert not Expectations([], environment, on_matrix=True).stale([case.id for case in built_in_cases()])
