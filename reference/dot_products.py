@@ -1,4 +1,4 @@
-"""How far a sum of products may lie from the exact one, whatever the order of summation."""
+"""How far a sum of products may lie from the exact one."""
 
 import math
 from typing import Any
@@ -29,13 +29,23 @@ def magnitudes(operand: Array) -> Array:
     return np.asarray(abs(operand.astype(np.float64)) + underflow(operand.dtype))
 
 
-def dot_slack(total: Array, count: int, dtype: np.dtype[Any]) -> Array:
+def partial_sums(total: Array, want: Array, count: int) -> Array:
+    """How large the partial sums of `want` get, where `total` is the sum of its terms' magnitudes.
+
+    The worst case is `total` itself, but terms of mixed sign cancel, and a bound made from it would admit
+    zero for a long sum. They stray from the result as a random walk does, by about total / sqrt(count).
+    """
+    return np.asarray(np.fmin(total, abs(want.astype(np.float64)) + 4 * total / math.sqrt(max(count, 1))))
+
+
+def dot_slack(total: Array, want: Array, count: int) -> Array:
     """For sums of `count` products, where `total` is the same sum over the operands' `magnitudes`.
 
-    Each addition errs by at most one roundoff of the total, and the two operands and their product by one
-    more each. TensorRT may sum fp16 in fp16, where that worst case would admit any
-    answer from 2048 terms on. There the errors are taken as independent, so they grow with the root of the
-    count: twice the root is about 8 standard deviations if all terms have one sign, and more if not.
+    Each addition errs by at most one roundoff of a partial sum, and the two operands and their product by
+    one of the total each. TensorRT may sum fp16 in fp16, where that would admit any answer from 2048 terms
+    on. There the errors are taken as independent, so they grow with the root of the count.
     """
+    dtype = want.dtype
     additions = min(count, 2 * math.sqrt(count)) if dtype == np.float16 else count
-    return (additions + 3) * step_roundoff(dtype) * (total + underflow(dtype))
+    rounded = additions * partial_sums(total, want, count) + 3 * total + (additions + 3) * underflow(dtype)
+    return np.asarray(step_roundoff(dtype) * rounded)

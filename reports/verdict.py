@@ -57,6 +57,9 @@ def _caveats(target: Target) -> Iterator[str]:
     tested = {result.op for result in target.results}
     for op, file in environment.converters.items():
         yield f"the converter for {op} is from {file}" + ("" if op in tested else ", and no case ran it")
+    own = [result for result in target.results if result.invalid and result.mode != "invalid"]
+    if rejected := sum(result.status == "pass" for result in own):
+        yield f"{counted(rejected, 'case')} passed by being rejected as invalid, with no output to check"
     if target.results and not target.tally.outcomes["pass"]:
         yield "no case passed"
     if target.filters:

@@ -71,7 +71,7 @@ def _layer_norm() -> Iterator[Case]:
         odd,
         _layer("ones", [(1, 1, 3), 1], [1]),
         replace(_layer("empty", [(0, 0, 2), 2], [4]), shape_modes=EXPLICIT_BATCH),
-        _layer(MODEL, [(1, 1, 2), 16], [768], epsilon=1e-12),
+        _layer(MODEL, [(1, 1, 2), 16], [768]),
     ]
     yield from layer.main("last_axis", setups)
     two_axes = _layer("odd", [BATCH], [3, 5], epsilon=0.001)

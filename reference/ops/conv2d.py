@@ -16,7 +16,7 @@ def _sum_of_products(function: Function, outcome: Outcome, channels: int) -> Ite
     x, weights = outcome.inputs["Input"], outcome.inputs["Filter"]
     total = np.asarray(function(magnitudes(x), magnitudes(weights), **outcome.attrs))
     count = channels * math.prod(weights.shape[2:])
-    return arithmetic(outcome, ulps=1, slack=dot_slack(total, count, x.dtype))
+    return arithmetic(outcome, ulps=1, slack=dot_slack(total, outcome.want["Output"], count))
 
 
 def _rule(outcome: Outcome) -> Iterator[Close]:

@@ -16,7 +16,7 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
     count = _transposed(x, outcome.attrs["trans_x"]).shape[-1]
     with np.errstate(all="ignore"):
         total = matmul_v2(magnitudes(x), magnitudes(y), **outcome.attrs)
-    return arithmetic(outcome, ulps=1, slack=dot_slack(total, count, x.dtype))
+    return arithmetic(outcome, ulps=1, slack=dot_slack(total, outcome.want["Out"], count))
 
 
 @operator(inputs=("X", "Y"), dtypes=FLOATS + INTEGERS, rule=_rule)

@@ -75,7 +75,8 @@ def _layer_norm_rule(outcome: Outcome) -> Iterator[Close]:
         standard, deviation = _standardized(rows, attrs["epsilon"])
         relative = count * wide_roundoff(x.dtype) + _ROUNDINGS * step_roundoff(x.dtype)
         # The error of the mean, in deviations. It moves each element, and its square adds to the variance.
-        drift = relative * (abs(rows).sum(1, keepdims=True) / count + underflow(x.dtype)) / deviation
+        mean_size = abs(rows).sum(1, keepdims=True) / count + underflow(x.dtype)
+        drift = (count + _ROUNDINGS) * wide_roundoff(x.dtype) * mean_size / deviation
         scale = abs(_vector(outcome.inputs.get("Scale"), 1, count))
         bias = abs(_vector(outcome.inputs.get("Bias"), 0, count)) + underflow(x.dtype)
         slack = scale * (drift + abs(standard) * (relative + drift**2)) + 2 * step_roundoff(x.dtype) * bias

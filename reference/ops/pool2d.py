@@ -26,7 +26,9 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
         return
     count = math.prod(_widest(to_nchw(x, attrs["data_format"]).shape[2:], attrs))
     # The divisor's reciprocal is the second operand of each product.
-    yield from arithmetic(outcome, ulps=1, slack=dot_slack(pool2d(magnitudes(x), **attrs), count, x.dtype))
+    yield from arithmetic(
+        outcome, ulps=1, slack=dot_slack(pool2d(magnitudes(x), **attrs), outcome.want["Out"], count)
+    )
 
 
 def _widest(sizes: Sequence[int], attrs: Mapping[str, Any]) -> Sequence[int]:

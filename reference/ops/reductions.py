@@ -7,6 +7,7 @@ import numpy as np
 from reference.accuracy import Close, Outcome, Rule, arithmetic, as_compared, exact
 from reference.axes import normalize_axis
 from reference.catalogue import operator
+from reference.dot_products import partial_sums
 from reference.dtypes import DTYPE_CODES, DTYPES, FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput
 
@@ -26,7 +27,7 @@ def roundoff(dtype: np.dtype[Any]) -> float:
 
 
 def sum_slack(magnitudes: Array, count: int | Array, dtype: np.dtype[Any]) -> Array:
-    """How far a sum of `count` terms can be off in any order, given the sum of their magnitudes.
+    """How far a sum of `count` terms can be off, given how large its partial sums get.
 
     Each of the count - 1 additions rounds once, and each term and partial sum may be flushed to zero.
     """
@@ -89,12 +90,12 @@ def _within(slack_of: Callable[[Array, int, Array], Array]) -> Rule:
 
 
 def _sum_slack(magnitudes: Array, count: int, want: Array) -> Array:
-    return sum_slack(magnitudes, count, want.dtype)
+    return sum_slack(partial_sums(magnitudes, want, count), count, want.dtype)
 
 
 def _mean_slack(magnitudes: Array, count: int, want: Array) -> Array:
     # The GPU's fast division is within 2 ULPs, which is 4 more roundings. It may come before the sum.
-    return sum_slack(magnitudes / max(count, 1), count + 4, want.dtype)
+    return sum_slack(partial_sums(magnitudes / max(count, 1), want, count), count + 4, want.dtype)
 
 
 def _product_slack(magnitudes: Array, count: int, want: Array) -> Array:
