@@ -53,7 +53,7 @@ def read(path: Path) -> list[Case]:
         except (msgspec.DecodeError, ValueError, OverflowError, RecursionError) as error:
             hint = (
                 '. Write "nan", "inf" and "-inf" in quotes'
-                if re.search(r"[\[, ]-?(NaN|Infinity)", text)
+                if re.search(r"[\[,: ]-?(NaN|Infinity)", text)
                 else ""
             )
             raise UsageError(f"{path}, line {number}: {error}{hint}") from error

@@ -56,6 +56,7 @@ def test_given_outputs_and_errors_can_fail(command, backend):
     ("bad", "cause"),
     [
         (GOOD[:40], "truncated"),
+        (GOOD.replace('"nan"', "NaN"), 'Write "nan"'),
         ("[]", "Expected `object`"),
         (GOOD.replace("outputs", "output"), "unknown field `output`"),
         (GOOD.replace("axes", "axis"), "unknown attribute 'axis'"),

@@ -82,3 +82,12 @@ def test_no_built_in_pattern_for_a_gpu_is_stale(target):
     backend, version = target.split()
     environment = Environment(backend, "measured", version, settings={"paddle_kernels": "broken"})
     assert not Expectations([], environment, on_matrix=True).stale([case.id for case in built_in_cases()])
+
+
+def test_a_reason_that_the_terminal_cannot_encode_is_escaped(command, monkeypatch):
+    (command.folder / "accented.toml").write_bytes(DOWNGRADE.replace("Never", "Nie für").encode())
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = command(
+        "--converters", command.write("c.py", IDENTITY), "--expectations=accented.toml", *SELECTION
+    )
+    assert (done.status, r"Nie f\xfcr" in done.output) == (0, True), done.output
