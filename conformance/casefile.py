@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from conformance import profiles
-from conformance.cases import Case, EngineSpec, Range, ShapeMode
+from conformance.cases import Case, EngineSpec, Range, ShapeMode, for_json
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
 from reference.slots import flat, grouped
@@ -164,13 +164,10 @@ def _array(slot: str, tensor: _Tensor) -> Array:
 def line_of(case: Case, seed: int) -> str:
     """A case as a line of a case file."""
 
-    def plain(value: Any) -> Any:
-        return str(value) if isinstance(value, float) and not math.isfinite(value) else value
-
     def spelled(tensors: Tensors) -> dict[str, _Tensor]:
         return {
             slot: _Tensor(
-                each.dtype.name, list(each.shape), [plain(value) for value in each.ravel().tolist()]
+                each.dtype.name, list(each.shape), [for_json(value) for value in each.ravel().tolist()]
             )
             for slot, each in tensors.items()
         }
@@ -179,7 +176,7 @@ def line_of(case: Case, seed: int) -> str:
     line = _Line(
         name=case.name,
         op=spec.op,
-        attrs={name: plain(value) for name, value in spec.attrs.items()},
+        attrs={name: for_json(value) for name, value in spec.attrs.items()},
         inputs=grouped(spelled(inputs)),
         outputs=None if case.outputs is None else grouped(spelled(case.outputs)),
         error=case.invalid,

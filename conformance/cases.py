@@ -1,6 +1,7 @@
 """A case: an op, its attributes, its input tensors, and how the engine is built."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -128,6 +129,11 @@ class Case:
     def input_shapes(self) -> dict[str, list[int]]:
         shapes = {**self.drawn, **{slot: array.shape for slot, array in self.given.items()}}
         return {slot: list(shapes.get(slot, spec.dims)) for slot, spec in self.engine.inputs.items()}
+
+
+def for_json(value: Any) -> Any:
+    """JSON has no NaN or infinity, so those become text."""
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def by_engine(cases: Iterable[Case]) -> list[list[Case]]:

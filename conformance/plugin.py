@@ -95,7 +95,6 @@ class Door:
         self._is_worker = hasattr(config, "workerinput")
         self._is_benchmark = bool(config.getoption("benchmark_only", False))
         self._selected: list[Case] = []
-        self._has_begun = False
         self._requeued: set[str] = set()
 
     @functools.cached_property
@@ -131,6 +130,10 @@ class Door:
         if any(map(self._config.getoption, _AIMING_OPTIONS)):
             _ = self.session
 
+    @property
+    def _has_record(self) -> bool:
+        return "session" in vars(self) and self.session.has_record
+
     def timed_cases(self) -> list[Case]:
         return [case for case in self.session.plan.cases if case.timed]
 
@@ -152,13 +155,11 @@ class Door:
 
     def result_of(self, case: Case) -> Result:
         with _exit_2_on_bad_input():
-            self._has_begun = True
             # An xdist worker learns its share of the tests as it goes, so it runs an engine at a time.
             return self.session.result_of(case, None if self._is_worker else self._selected)
 
     def timed_result_of(self, case: Case) -> Result:
         with _exit_2_on_bad_input():
-            self._has_begun = True
             return self.session.timed_result_of(case)
 
     @pytest.hookimpl(wrapper=True)
@@ -171,7 +172,6 @@ class Door:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not self._is_worker and hasattr(report, "conformance"):
             with _exit_2_on_bad_input():
-                self._has_begun = True
                 self.session.gather(*msgspec.json.decode(report.conformance, type=tuple[Environment, Result]))
 
     @pytest.hookimpl(optionalhook=True)
@@ -187,7 +187,7 @@ class Door:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        if self._is_worker or not self._has_begun or not self.session.has_record:
+        if self._is_worker or not self._has_record:
             return
         run = self.session.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
         has_failed = run.stale_expectations or any(result.unexpected for result in run.results)
@@ -195,7 +195,7 @@ class Door:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._has_begun and self.session.has_record:
+        if self._has_record:
             text = io.StringIO()
             print_summary(self.session.record.run, Console(file=text))
             terminalreporter.section("conformance")

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from conformance.backends.base import Backend, Engine, OutOfBounds, Refused
-from conformance.cases import Case
+from conformance.cases import Case, for_json
 from conformance.compare import Comparison, compare
 from reference.accuracy import Outcome, exact
 from reference.catalogue import catalogue
@@ -28,11 +28,7 @@ def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Re
         shape_mode=spec.shape_mode,
         shape=case.shape,
         data=case.data,
-        # JSON has no NaN or infinity.
-        attrs={
-            name: str(value) if isinstance(value, float) and not np.isfinite(value) else value
-            for name, value in spec.full_attrs.items()
-        },
+        attrs={name: for_json(value) for name, value in spec.full_attrs.items()},
         input_shapes=case.input_shapes,
         model_ops=list(case.model_ops),
         invalid=case.invalid,
@@ -50,7 +46,7 @@ def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
     inputs = case.inputs(backend.target.seed)
     for array in inputs.values():
         array.flags.writeable = False
-    expected = _expected(case, inputs)
+    expected = expected_of(case, inputs)
     if isinstance(expected, Unsupported) and not (backend.tests_converters and case.engine.op in catalogue()):
         return result_of(case, "unsupported", str(expected))
     is_invalid = isinstance(expected, InvalidInput)
@@ -79,7 +75,7 @@ def errored(case: Case, error: BaseException) -> Result:
     )
 
 
-def _expected(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupported:
+def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupported:
     if case.outputs is not None:
         return case.outputs
     op = catalogue().get(case.engine.op)
@@ -133,9 +129,9 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     if got:
         comparison = compare(rule(Outcome(got, outcome.want, outcome.inputs, outcome.attrs)))
     if comparison.reason and op and case.engine.fp16_inside and backend.tests_converters and _fits_fp16(got):
-        inputs = _in_fp16(outcome.inputs)
-        wanted = op(inputs, outcome.attrs) if case.outputs is None else _in_fp16(case.outputs)
-        comparison = compare(rule(Outcome(_in_fp16(got), wanted, inputs, outcome.attrs)))
+        inputs = in_fp16(outcome.inputs)
+        wanted = op(inputs, outcome.attrs) if case.outputs is None else in_fp16(case.outputs)
+        comparison = compare(rule(Outcome(in_fp16(got), wanted, inputs, outcome.attrs)))
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
     result.not_judged = list(engine.not_judged)
@@ -147,11 +143,11 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
 
 def _fits_fp16(tensors: Tensors) -> bool:
     """Rounding must not turn a wrong number into the right infinity."""
-    pairs = zip(tensors.values(), _in_fp16(tensors).values(), strict=True)
+    pairs = zip(tensors.values(), in_fp16(tensors).values(), strict=True)
     return all(np.array_equal(np.isfinite(wide), np.isfinite(narrow)) for wide, narrow in pairs)
 
 
-def _in_fp16(tensors: Tensors) -> Tensors:
+def in_fp16(tensors: Tensors) -> Tensors:
     with np.errstate(over="ignore"):
         return {
             slot: each.astype(np.float16) if each.dtype == np.float32 else each

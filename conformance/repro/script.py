@@ -13,15 +13,14 @@ import numpy as np
 from conformance import casefile
 from conformance.backends import fpga_model, paddle_trt
 from conformance.backends.base import Backend
-from conformance.cases import Case
 from conformance.options import Target
 from conformance.repro import calls
 from conformance.repro.shrink import Failure
 from conformance.runner import Runner
+from conformance.verdict import expected_of, in_fp16
 from reference.accuracy import Close, Outcome
 from reference.catalogue import catalogue
-from reference.dtypes import Array, Tensors, is_float
-from reference.errors import InvalidInput, Unsupported
+from reference.dtypes import Array, is_float
 from reports.results import Environment
 from reports.wording import one_line
 
@@ -33,17 +32,18 @@ TRACEBACK_LINES = 5
 def script_for(failure: Failure, runner: Runner, target: Target, environment: Environment) -> str:
     case, spec = failure.case, failure.case.engine
     op, inputs = catalogue().get(spec.op), case.inputs(target.seed)
-    expected = _expected(case, inputs)
+    outcome = expected_of(case, inputs)
+    expected = None if isinstance(outcome, Exception) else outcome
     values: dict[str, Any] = {"expected": None, "in_fp16": None}
     if expected is not None:
         values["bounds"] = runner.call(_bounds, spec.op, Outcome(expected, expected, inputs, spec.full_attrs))
         judged = [slot for slot in expected if slot not in failure.result.not_judged]
         values["expected"] = {slot: expected[slot] for slot in judged}
         if spec.fp16_inside and op:
-            halves = op(_halved(inputs), spec.attrs) if case.outputs is None else _halved(expected)
+            halves = op(in_fp16(inputs), spec.attrs) if case.outputs is None else in_fp16(expected)
             values["in_fp16"] = {slot: halves[slot] for slot in judged}
-            in_fp16 = Outcome(halves, halves, _halved(inputs), spec.full_attrs)
-            values["bounds_in_fp16"] = runner.call(_bounds, spec.op, in_fp16)
+            rounded = Outcome(halves, halves, in_fp16(inputs), spec.full_attrs)
+            values["bounds_in_fp16"] = runner.call(_bounds, spec.op, rounded)
     is_network = target.backend in ("tensorrt", "sim")
     return (
         _templates()
@@ -71,25 +71,6 @@ def _innermost_frames(log: str) -> list[str]:
     _, is_dump, frames = log.rpartition("(most recent call first):")
     lines = frames.strip().splitlines()
     return lines[:TRACEBACK_LINES] if is_dump else lines[-TRACEBACK_LINES:]
-
-
-def _expected(case: Case, inputs: Tensors) -> Tensors | None:
-    """None if the case has to be turned down."""
-    op = catalogue().get(case.engine.op)
-    if case.outputs is not None or case.invalid or not op:
-        return case.outputs
-    try:
-        return op(inputs, case.engine.attrs)
-    except (InvalidInput, Unsupported):
-        return None
-
-
-def _halved(tensors: Tensors) -> Tensors:
-    with np.errstate(over="ignore"):
-        return {
-            slot: each.astype(np.float16) if each.dtype == np.float32 else each
-            for slot, each in tensors.items()
-        }
 
 
 def _bounds(backend: Backend, op: str, outcome: Outcome) -> dict[str, dict[str, object]]:
