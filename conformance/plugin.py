@@ -21,7 +21,7 @@ from reports.results import Environment, Result
 from reports.terminal import print_summary
 
 SUITE = Path(__file__).with_name("suite.py")
-_AIMING_OPTIONS = ("backend", "converters", "cases", "op")
+_AIMING_OPTIONS = ("backend", "converters", "cases", "model", "op")
 """Whoever gives one of these means to run cases."""
 
 

@@ -149,3 +149,10 @@ def test_what_pytest_deselects_makes_a_filtered_run_not_an_incomplete_one(folder
         True,
         "pytest's selection",
     )
+
+
+def test_pytest_refuses_a_model_when_the_suite_is_not_collected(folder):
+    (folder / "test_mine.py").write_text("def test_mine(): pass")
+    command = [sys.executable, "-m", "pytest", "-p", "conformance.plugin", "--model=model.json"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert (done.returncode, "no conformance case" in done.stdout + done.stderr) == (2, True)
