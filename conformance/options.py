@@ -63,6 +63,10 @@ class Target:
             raise UsageError(f"--case-timeout must be above 0 and at most a day, not {self.case_timeout}")
 
     @property
+    def needs_gpu(self) -> bool:
+        return self.backend in ("tensorrt", "paddle-trt")
+
+    @property
     def command(self) -> str:
         return shlex.join(["trtconform", "run", *arguments(self)])
 
@@ -80,7 +84,7 @@ class Scope:
     out: Path | None = _option(None, "The folder for results and reports. The command's default is results.")
     resume: bool = _option(False, "Keep what an interrupted run wrote to --out, and run the rest.")
     latency: bool = _option(False, "Then time the model-sized engines that passed.")
-    jobs: int | None = _option(None, "Worker processes. Default: one per core, at most 8.")
+    jobs: int | None = _option(None, "Worker processes. Default: one per core, up to 16, as memory allows.")
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= 256:

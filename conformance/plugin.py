@@ -13,6 +13,7 @@ import msgspec
 import pytest
 from rich.console import Console
 
+from conformance import machine
 from conformance.cases import Case
 from conformance.options import Scope, Target, flag
 from conformance.session import Session
@@ -111,6 +112,10 @@ class Door:
                 scope = dataclasses.replace(
                     scope, jobs=scope.jobs or 1, out=None if self._is_worker else scope.out
                 )
+            if self._is_worker and target.needs_gpu:
+                # xdist numbers its workers gw0, gw1 and so on, unless --tx names them.
+                worker: str = vars(self._config)["workerinput"]["workerid"]
+                machine.take_gpu(int("0" + "".join(filter(str.isdecimal, worker))))
             session = Session(target, scope, self._config.getoption("keyword"))
             self._config.add_cleanup(session.close)
             return session

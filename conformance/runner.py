@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import queue
 import tempfile
 from collections import deque
@@ -13,16 +12,16 @@ from typing import TypeVar, cast
 
 import msgspec
 
-from conformance import schedule, worker
+from conformance import machine, worker
 from conformance.cases import Case, by_engine
 from conformance.options import Target
+from conformance.schedule import Group, Schedule
 from conformance.supervisor import Died, Supervisor
 from conformance.verdict import result_of
 from reports.errors import UsageError
 from reports.results import Environment, Result
 
 T = TypeVar("T")
-MAX_JOBS = 8
 _decode = msgspec.json.Decoder(Result).decode
 
 
@@ -61,9 +60,9 @@ class _Journal:
 class Runner:
     """Each worker has a thread here that feeds it, so that none waits while the caller is busy."""
 
-    def __init__(self, target: Target, jobs: int | None = None, engines: int = MAX_JOBS) -> None:
-        """Starts the workers. By default there are no more of them than cores, or than `engines`."""
-        jobs = jobs or max(1, min(MAX_JOBS, engines, len(os.sched_getaffinity(0))))
+    def __init__(self, target: Target, jobs: int | None = None, engines: int = machine.MAX_JOBS) -> None:
+        """Starts the workers. By default there are as many as the machine has room for, up to `engines`."""
+        jobs = jobs or max(1, min(engines, machine.default_jobs(target)))
         self._target = target
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
         self._numbers = itertools.count()
@@ -101,29 +100,28 @@ class Runner:
         """One result for each case, as they finish. Timed engines have the GPU to themselves."""
         self.environment()
         groups = by_engine(cases)
-        duties = schedule.duties(groups, 1 if timed else len(self._workers), self._target.backend)
+        schedule = Schedule(groups, self._target)
         finished: queue.SimpleQueue[Result | BaseException] = queue.SimpleQueue()
 
-        def serve(supervisor: Supervisor, start: Future[Environment], lanes: list[schedule.Lane]) -> None:
+        def serve(supervisor: Supervisor, start: Future[Environment], work: Iterator[Group]) -> None:
             if start.exception():  # A further worker may find no room on a small GPU. The others go on.
                 return
             try:
-                for group in schedule.taken_from(lanes):
+                for group in work:
                     while group:
                         group = self._run_engine(supervisor, group, timed, finished.put)
             except BaseException as error:
                 finished.put(error)
 
-        for (supervisor, thread), start, lanes in zip(self._workers, self._starts, duties, strict=False):
-            thread.submit(serve, supervisor, start, lanes)
+        for number, (supervisor, thread) in enumerate(self._workers[:1] if timed else self._workers):
+            thread.submit(serve, supervisor, self._starts[number], schedule.work_of(number))
         try:
             for _ in range(sum(map(len, groups))):
                 if isinstance(result := finished.get(), BaseException):
                     raise result
                 yield result
         finally:
-            for lane in itertools.chain(*duties):
-                lane.clear()
+            schedule.cancel()
 
     def _run_engine(
         self, supervisor: Supervisor, cases: list[Case], timed: bool, emit: Callable[[Result], None]

@@ -1,40 +1,55 @@
-"""The order in which engines are built, and how many at once."""
+"""Which worker builds which engine, and in what order."""
 
 import contextlib
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
+from typing import TypeVar
 
 from conformance.cases import Case
+from conformance.options import Target
 
 QUICK_BUILDS_AT_ONCE = 2
 """A quick build spends its time on the GPU, where processes slow each other. A second covers the pauses."""
 
 Group = list[Case]
-Lane = deque[Group]
+T = TypeVar("T")
 
 
-def duties(groups: list[Group], jobs: int, backend: str) -> list[list[Lane]]:
-    """For each worker, the lanes that it takes engines from, in order. The first worker has them all."""
-    if backend != "tensorrt":
-        return [[deque(groups)]] * jobs
-    quick = deque(group for group in groups if not group[0].engine.compiles)
-    compiling = deque(_pioneers_first([group for group in groups if group[0].engine.compiles]))
-    return [[quick, compiling] if worker < QUICK_BUILDS_AT_ONCE else [compiling] for worker in range(jobs)]
+class Schedule:
+    """A family's engines compile the same kernels, and a process keeps those, so it goes to one worker.
+
+    Each worker takes its engines in a thread of its own. A deque's pops are atomic.
+    """
+
+    def __init__(self, groups: list[Group], target: Target) -> None:
+        self._quick: deque[Group] = deque()
+        self._quick_workers = QUICK_BUILDS_AT_ONCE if target.backend == "tensorrt" else len(groups)
+        families: dict[tuple[str, bool], deque[Group]] = defaultdict(deque)
+        for group in groups:
+            spec = group[0].engine
+            if target.needs_gpu and spec.compiles:
+                families[spec.op, spec.shape_mode == "implicit"].append(group)
+            else:
+                self._quick.append(group)
+        self._families = list(families.values())
+        self._unclaimed = deque(self._families)
+
+    def work_of(self, worker: int) -> Iterator[Group]:
+        """Worker 0 alone would do it all."""
+        if worker < self._quick_workers:
+            yield from _drained(self._quick)
+        for family in _drained(self._unclaimed):
+            yield from _drained(family)
+        while longest := max(self._families, key=len, default=None):
+            with contextlib.suppress(IndexError):
+                yield longest.pop()
+
+    def cancel(self) -> None:
+        for lane in (self._quick, *self._families):
+            lane.clear()
 
 
-def taken_from(lanes: list[Lane]) -> Iterator[Group]:
-    """Several threads may take from one lane."""
-    for lane in lanes:
-        with contextlib.suppress(IndexError):
-            while True:
-                yield lane.popleft()
-
-
-def _pioneers_first(groups: list[Group]) -> list[Group]:
-    """One engine of each kind leads. By the time the others follow, its kernels are in the timing cache."""
-    pioneers: dict[tuple[str, str, str], Group] = {}
-    for group in groups:
-        spec = group[0].engine
-        pioneers.setdefault((spec.op, spec.dtype_label, spec.shape_mode), group)
-    leading = {id(group) for group in pioneers.values()}
-    return sorted(groups, key=lambda group: id(group) not in leading)
+def _drained(lane: deque[T]) -> Iterator[T]:
+    with contextlib.suppress(IndexError):
+        while True:
+            yield lane.popleft()

@@ -25,9 +25,7 @@ def fuzz(
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="The case file that failures are added to.")
     ] = Path("fuzz-failures.jsonl"),
-    jobs: Annotated[
-        int | None, typer.Option(help="Worker processes. Default: one per core, at most 8.")
-    ] = None,
+    jobs: Annotated[int | None, typer.Option(help="Worker processes. Default: as for run.")] = None,
 ) -> None:
     """Draw fresh cases for a while, and save those that fail as a --cases file.
 

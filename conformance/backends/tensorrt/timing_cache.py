@@ -8,7 +8,8 @@ from typing import Any
 from conformance.store import Store
 
 EXCHANGE_SECONDS = 3.0
-"""The cache grows to megabytes, too much to exchange at each quick build. A slow build is always shared."""
+EXCHANGE_SHARE = 0.03
+"""The cache grows to many megabytes, so exchanges are spaced to take at most this share of the time."""
 
 
 class TimingCache:
@@ -28,14 +29,14 @@ class TimingCache:
         self._exchange()
 
     def _exchange(self) -> None:
-        if time.monotonic() < self._due:
+        if (began := time.monotonic()) < self._due:
             return
         self._merge()
         serialized = bytes(self._cache.serialize())
         if len(serialized) > len(self._on_disk):
             self._store.put(self._key, serialized)
             self._on_disk = serialized
-        self._due = time.monotonic() + EXCHANGE_SECONDS
+        self._due = began + max(EXCHANGE_SECONDS, (time.monotonic() - began) / EXCHANGE_SHARE)
 
     def _merge(self) -> None:
         stored = self._store.get(self._key)
