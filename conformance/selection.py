@@ -24,7 +24,7 @@ class Plan:
 
 def all_cases(target: Target) -> list[Case]:
     if target.model:
-        return models.read(target.model, target.shape or [], target.seed)
+        return models.read(target.model, target)
     return casefile.read(target.cases) if target.cases else built_in_cases()
 
 

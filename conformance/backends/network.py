@@ -7,6 +7,7 @@ from typing import Any
 from conformance import user_converters
 from conformance.backends.base import Backend, Refused
 from conformance.cases import EngineSpec
+from conformance.models.synonyms import CHECKED_AS
 from conformance.options import Target
 from converters.context import Context
 from converters.registry import Converter, built_in
@@ -32,7 +33,7 @@ class NetworkBackend(Backend):
             raise UsageError(str(error)) from error
         self.has_int64 = "int64" in self.features.dtypes
         users = user_converters.load(target.converters) if target.converters else {}
-        _refuse_misspelt(users, any_op=target.cases is not None)
+        _refuse_misspelt(users, target)
         self.users_converters = {op: user_converters.source_of(each) for op, each in users.items()}
         self.converters = built_in() | users
         self.errors: list[str] = []
@@ -164,13 +165,18 @@ def _logger(trt: Any, errors: list[str]) -> Any:
     return Logger()
 
 
-def _refuse_misspelt(users: Mapping[str, Converter], any_op: bool) -> None:
+def _refuse_misspelt(users: Mapping[str, Converter], target: Target) -> None:
     """A converter under the wrong name would leave the built-in one to pass in its place."""
     for op, function in users.items():
+        if target.model and op in CHECKED_AS:
+            raise UsageError(
+                f"{user_converters.source_of(function)}: a model's {op} is checked as {CHECKED_AS[op]}, "
+                "so this converter would not run"
+            )
         if op in catalogue():
             continue
         near = difflib.get_close_matches(op.lower(), catalogue(), 1, cutoff=0.8)
-        if (near and near[0] not in users) or not (any_op or users.keys() & catalogue().keys()):
+        if (near and near[0] not in users) or not (target.cases or users.keys() & catalogue().keys()):
             hint = f"did you mean {near[0]!r}?" if near else "give its cases and outputs with --cases"
             raise UsageError(
                 f"{user_converters.source_of(function)}: there is no reference for {op!r}: {hint}"

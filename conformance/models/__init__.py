@@ -1,30 +1,33 @@
 """Saved Paddle models, as cases. docs/models.md describes it."""
 
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from conformance import worker
 from conformance.cases import Case
-from conformance.models import files, sizes, trace
+from conformance.models import files, sizes, synonyms, trace
 from conformance.models.files import file_of
+from conformance.options import Target
 from conformance.supervisor import Died, Supervisor
 from reports.errors import UsageError
 
 __all__ = ["file_of", "read"]
 
 
-def read(path: Path, shapes: Sequence[str], seed: int) -> list[Case]:
+def read(path: Path, target: Target) -> list[Case]:
     """A case for each distinct op. The references find the shapes, in a process that is free to die."""
     path = file_of(path)
     graph = files.read(path)
-    feeds = sizes.of_feeds(graph, shapes)
+    # Paddle finds its converters by the op's own name, so there a synonym's pass would show nothing.
+    if target.backend != "paddle-trt":
+        graph = synonyms.resolved(graph)
+    feeds = sizes.of_feeds(graph, target.shape or [])
     supervisor = Supervisor(None)
     with tempfile.TemporaryDirectory(prefix="trtconform-") as folder:
         job = worker.Files(*(Path(folder, name) for name in ("job", "journal", "log")))
         job.log.touch()
         try:
-            cases = supervisor.call(job, trace.cases_of, graph, feeds, seed)
+            cases = supervisor.call(job, trace.cases_of, graph, feeds, target.seed)
         except UsageError as error:
             raise UsageError(f"{path}: {error}") from error
         except Died as death:

@@ -61,6 +61,11 @@ class Graph:
     nodes: list[Node] = field(default_factory=list)
     """In order of execution, with the bodies of branches and loops."""
 
+    def used(self) -> set[str]:
+        """The tensors that an op reads or the model returns."""
+        read = (name for node in self.nodes for names in node.inputs.values() for name in names)
+        return {*self.fetches, *read}
+
 
 def spelled(shape: Shape) -> str:
     return "x".join("?" if size < 0 else str(size) for size in shape) or "scalar"

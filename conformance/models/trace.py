@@ -44,7 +44,7 @@ class _Trace:
         """Each distinct case by id, with the ops that it stands for."""
         self._types, self._seed = graph.types, seed
         self._values = {name: Value(graph.types[name], shape) for name, shape in feeds.items()}
-        self._read = {*graph.fetches, *(name for node in graph.nodes for name in _names(node.inputs))}
+        self._read = graph.used()
         self._probed: dict[str, tuple[Case, dict[str, Shape]]] = {}
 
     def follow(self, node: Node) -> None:
