@@ -92,6 +92,17 @@ def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsuppo
     return InvalidInput("the case says that it is an error") if case.invalid else outputs
 
 
+def expected_in_fp16(case: Case, backend: Backend, inputs: Tensors) -> Tensors | None:
+    """The second answer that is right, where the engine may use fp16 inside."""
+    op = catalogue().get(case.engine.op)
+    if not (op and case.engine.fp16_inside and backend.tests_converters):
+        return None
+    if case.outputs is not None:
+        return in_fp16(case.outputs)
+    outputs = expected_of(case, in_fp16(inputs))
+    return None if isinstance(outputs, Exception) else outputs
+
+
 def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -> Result:
     by = rejection.by if isinstance(rejection, Refused) else "InvalidInput"
     if is_invalid:
@@ -128,10 +139,8 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     comparison = Comparison()
     if got:
         comparison = compare(rule(Outcome(got, outcome.want, outcome.inputs, outcome.attrs)))
-    if comparison.reason and op and case.engine.fp16_inside and backend.tests_converters and _fits_fp16(got):
-        inputs = in_fp16(outcome.inputs)
-        wanted = op(inputs, outcome.attrs) if case.outputs is None else in_fp16(case.outputs)
-        comparison = compare(rule(Outcome(in_fp16(got), wanted, inputs, outcome.attrs)))
+    if comparison.reason and _fits_fp16(got) and (wanted := expected_in_fp16(case, backend, outcome.inputs)):
+        comparison = compare(rule(Outcome(in_fp16(got), wanted, in_fp16(outcome.inputs), outcome.attrs)))
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
     result.not_judged = list(engine.not_judged)

@@ -172,6 +172,15 @@ def test_a_script_keeps_the_bound_of_its_op():
     assert [verdict_on(script, f"{{'Out': EXPECTED['Out'] + {ulps}}}") for ulps in range(3)] == [0, 0, 1]
 
 
+def test_a_mixed_script_takes_fp16s_infinity_but_no_wrong_number_that_rounds_to_it():
+    line = dropout(inputs={"X": tensor([1e6])}, fp16_inside=True)
+    tripled = 'return {"Out": ctx.elementwise("PROD", inputs["X"], ctx.scalar_like(3, inputs["X"]))}'
+    done = repro(line, "--seconds", "0", converter=f"ctx.needs_fp32 = True; {tripled}")
+    script = script_of(done)
+    assert "fail. Out[0] is 3e+06" in done.output
+    assert [verdict_on(script, f"{{'Out': np.float32([{y}])}}") for y in (7e5, "inf", 3e6)] == [0, 0, 1]
+
+
 @pytest.mark.skipif(not importlib.util.find_spec("paddle"), reason="needs paddlepaddle")
 def test_a_paddle_script_runs_on_the_cpu():
     line = {"op": "squeeze2", "inputs": {"X": tensor([[1, 2]])}, "outputs": {"Out": tensor([1, 3])}}

@@ -13,14 +13,17 @@ import numpy as np
 from conformance import casefile
 from conformance.backends import fpga_model, paddle_trt
 from conformance.backends.base import Backend
+from conformance.cases import Case
 from conformance.options import Target
 from conformance.repro import calls
 from conformance.repro.shrink import Failure
 from conformance.runner import Runner
-from conformance.verdict import expected_of, in_fp16
+from conformance.supervisor import Died
+from conformance.verdict import expected_in_fp16, expected_of, in_fp16
 from reference.accuracy import Close, Outcome
 from reference.catalogue import catalogue
 from reference.dtypes import Array, is_float
+from reports.errors import UsageError
 from reports.results import Environment
 from reports.wording import one_line
 
@@ -31,19 +34,11 @@ TRACEBACK_LINES = 5
 
 def script_for(failure: Failure, runner: Runner, target: Target, environment: Environment) -> str:
     case, spec = failure.case, failure.case.engine
-    op, inputs = catalogue().get(spec.op), case.inputs(target.seed)
-    outcome = expected_of(case, inputs)
-    expected = None if isinstance(outcome, Exception) else outcome
-    values: dict[str, Any] = {"expected": None, "in_fp16": None}
-    if expected is not None:
-        values["bounds"] = runner.call(_bounds, spec.op, Outcome(expected, expected, inputs, spec.full_attrs))
-        judged = [slot for slot in expected if slot not in failure.result.not_judged]
-        values["expected"] = {slot: expected[slot] for slot in judged}
-        if spec.fp16_inside and op:
-            halves = op(in_fp16(inputs), spec.attrs) if case.outputs is None else in_fp16(expected)
-            values["in_fp16"] = {slot: halves[slot] for slot in judged}
-            rounded = Outcome(halves, halves, in_fp16(inputs), spec.full_attrs)
-            values["bounds_in_fp16"] = runner.call(_bounds, spec.op, rounded)
+    try:
+        values = runner.call(_judging, case, failure.result.not_judged)
+    except Died as death:
+        raise UsageError(f"the reference or rule of {spec.op} gives nothing for a script: {death}") from death
+    inputs, expected = case.inputs(target.seed), values["expected"]
     is_network = target.backend in ("tensorrt", "sim")
     return (
         _templates()
@@ -53,7 +48,7 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             runner="tensorrt" if is_network else target.backend,
             calls=calls.record(runner, spec) if is_network else None,
             spec=spec,
-            op=op,
+            op=catalogue().get(spec.op),
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},
             result=failure.result,
@@ -71,6 +66,30 @@ def _innermost_frames(log: str) -> list[str]:
     _, is_dump, frames = log.rpartition("(most recent call first):")
     lines = frames.strip().splitlines()
     return lines[:TRACEBACK_LINES] if is_dump else lines[-TRACEBACK_LINES:]
+
+
+def _judging(backend: Backend, case: Case, not_judged: list[str]) -> dict[str, Any]:
+    """What the script holds the outputs to. It runs in the worker, which alone has users' references."""
+    spec, inputs = case.engine, case.inputs(backend.target.seed)
+    op = catalogue().get(spec.op)
+    values: dict[str, Any] = {"expected": None, "in_fp16": None}
+    values["index_outputs"] = op.index_outputs if op else ()
+    try:
+        expected = expected_of(case, inputs)
+        if isinstance(expected, Exception):
+            return values
+        judged = [slot for slot in expected if slot not in not_judged]
+        values["expected"] = {slot: expected[slot] for slot in judged}
+        values["bounds"] = _bounds(backend, spec.op, Outcome(expected, expected, inputs, spec.full_attrs))
+        if halves := expected_in_fp16(case, backend, inputs):
+            values["in_fp16"] = {slot: halves[slot] for slot in judged}
+            rounded = Outcome(halves, halves, in_fp16(inputs), spec.full_attrs)
+            values["bounds_in_fp16"] = _bounds(backend, spec.op, rounded)
+    except (Exception, SystemExit) as error:
+        raise UsageError(
+            f"the reference or rule of {spec.op} gives nothing for a script: {error!r}"
+        ) from error
+    return values
 
 
 def _bounds(backend: Backend, op: str, outcome: Outcome) -> dict[str, dict[str, object]]:
