@@ -1,4 +1,4 @@
-"""Tells whether PaddlePaddle ops convert to TensorRT correctly. Users' converters import from here."""
+"""Tells whether PaddlePaddle ops convert to TensorRT correctly. Users' files import from here."""
 
 from conformance import siblings
 
@@ -6,6 +6,17 @@ siblings.claim()
 
 from converters.context import Context  # noqa: E402
 from converters.registry import converter  # noqa: E402
+from reference.accuracy import Close, Outcome, arithmetic  # noqa: E402
+from reference.catalogue import operator  # noqa: E402
 from reference.errors import InvalidInput, Unsupported  # noqa: E402
 
-__all__ = ["Context", "InvalidInput", "Unsupported", "converter"]
+__all__ = [
+    "Close",
+    "Context",
+    "InvalidInput",
+    "Outcome",
+    "Unsupported",
+    "arithmetic",
+    "converter",
+    "operator",
+]

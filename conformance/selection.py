@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conformance import casefile, models, siblings, user_converters
+from conformance import models, siblings, user_converters
 from conformance.cases import DTYPE_LABELS, Case, by_engine
 from conformance.matrix import built_in_cases
 from conformance.options import Scope, Target
@@ -25,7 +25,7 @@ class Plan:
 def all_cases(target: Target) -> list[Case]:
     if target.model:
         return models.read(target.model, target)
-    return casefile.read(target.cases) if target.cases else built_in_cases()
+    return user_converters.read_cases(target.cases, target) if target.cases else built_in_cases()
 
 
 def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:

@@ -1,5 +1,6 @@
-"""Loads users' converters by path."""
+"""Loads users' converters by path, with the references of their own ops."""
 
+import contextlib
 import importlib
 import inspect
 import sys
@@ -7,8 +8,14 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
-from conformance import siblings
+from conformance import casefile, siblings
+from conformance.backends.base import Backend
+from conformance.cases import Case
+from conformance.options import Target
+from conformance.runner import Runner
+from conformance.supervisor import Died
 from converters.registry import Converter, collecting
+from reference.catalogue import catalogue
 from reports.errors import UsageError
 
 
@@ -44,6 +51,7 @@ def load(path: Path) -> dict[str, Converter]:
     sys.path += [str(folder), str(folder.parent)]
     # Python's bytecode cache misses an edit within the same second, and would run the old converter.
     sys.dont_write_bytecode = True
+    built_in_ops = set(catalogue())  # They come first, so that none can be replaced.
     with collecting() as registered:
         ours = siblings.evict(package.__name__)
         sys.modules[package.__name__] = package
@@ -52,7 +60,31 @@ def load(path: Path) -> dict[str, Converter]:
         sys.modules.update(ours)
     if is_namesake:
         sys.modules[folder.name].__path__.append(str(folder))
-    return _by_op(registered, path)
+    found = _by_op(registered, path)
+    # Its cases would be `unsupported`, which does not fail a run of a case file.
+    if idle := sorted(catalogue().keys() - built_in_ops - found.keys()):
+        raise UsageError(f'{path} has a reference for {idle[0]}, and no @converter("{idle[0]}")')
+    return found
+
+
+def read_cases(path: Path, target: Target) -> list[Case]:
+    """A line is read by its op's signature. That of a user's op is known only in a worker, which may die."""
+    if not target.converters:
+        return casefile.read(path)
+    with contextlib.suppress(UsageError):  # The worker says it again, unless the signature puts it right.
+        cases = casefile.read(path)
+        if all(case.engine.op in catalogue() for case in cases):
+            return cases
+    with contextlib.closing(Runner(target, jobs=1)) as runner:
+        runner.environment()
+        try:
+            return runner.call(_read_cases, path)
+        except Died as death:
+            raise UsageError(f"{path} cannot be read with {target.converters}: {death}") from death
+
+
+def _read_cases(backend: Backend, path: Path) -> list[Case]:
+    return casefile.read(path)
 
 
 def _import(file: Path, folder: Path, package: ModuleType) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from conformance.backends.base import Backend, Engine, OutOfBounds, Refused
 from conformance.cases import Case, for_json
 from conformance.compare import Comparison, compare
-from reference.accuracy import Outcome, exact
+from reference.accuracy import Outcome, Rule, exact
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Unsupported
@@ -138,9 +138,9 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     rule = backend.rule(op) if op else exact
     comparison = Comparison()
     if got:
-        comparison = compare(rule(Outcome(got, outcome.want, outcome.inputs, outcome.attrs)))
+        comparison = _by_rule(rule, Outcome(got, outcome.want, outcome.inputs, outcome.attrs))
     if comparison.reason and _fits_fp16(got) and (wanted := expected_in_fp16(case, backend, outcome.inputs)):
-        comparison = compare(rule(Outcome(in_fp16(got), wanted, in_fp16(outcome.inputs), outcome.attrs)))
+        comparison = _by_rule(rule, Outcome(in_fp16(got), wanted, in_fp16(outcome.inputs), outcome.attrs))
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
     result.not_judged = list(engine.not_judged)
@@ -148,6 +148,15 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
         result.status = "unsupported"
         result.reason = f"{', '.join(engine.not_judged)} not judged: {engine.why_not_judged}"
     return result
+
+
+def _by_rule(rule: Rule, outcome: Outcome) -> Comparison:
+    """A user's rule may forget an output, which would then pass with any values."""
+    checks = list(rule(outcome))
+    comparison = compare(checks)
+    if not comparison.reason and (unchecked := outcome.got.keys() - {check.output for check in checks}):
+        comparison.reason = f"the op's rule does not check {min(unchecked)}"
+    return comparison
 
 
 def _fits_fp16(tensors: Tensors) -> bool:

@@ -49,7 +49,7 @@ class Op:
 
     @functools.cached_property
     def _parameters(self) -> list[inspect.Parameter]:
-        return list(inspect.signature(self.function).parameters.values())
+        return list(inspect.signature(self.function, eval_str=True).parameters.values())
 
     @functools.cached_property
     def attributes(self) -> dict[str, inspect.Parameter]:
@@ -87,12 +87,32 @@ _OPS: dict[str, Op] = {}
 
 def operator(name: str = "", **signature: Any) -> Callable[[F], F]:
     """Add a function to the catalogue, by default under its own name. The keywords are the fields of `Op`."""
+    if not isinstance(name, str):
+        raise TypeError('@operator takes keywords, as in @operator(dtypes=("float32",))')
 
     def register(function: F) -> F:
-        _OPS[name or function.__name__] = Op(name or function.__name__, function, **signature)
+        op = Op(name or function.__name__, function, **signature)
+        for each in op.attributes.values():
+            if each.annotation is each.empty or each.default is each.empty:
+                raise TypeError(f"the attribute {each.name} of {op.name} needs a type and a default")
+        first = _OPS.setdefault(op.name, op)
+        if first is not op and not _is_imported_twice(first.function, function):
+            raise ValueError(
+                f"{op.name} already has a reference, in {_place(first.function)}, and it cannot be replaced"
+            )
         return function
 
     return register
+
+
+def _place(function: Function) -> str:
+    code = inspect.unwrap(function).__code__
+    return f"{code.co_filename}, line {code.co_firstlineno}"
+
+
+def _is_imported_twice(a: Function, b: Function) -> bool:
+    """A user's module is, when a sibling imports it under another name."""
+    return a.__module__ != b.__module__ and _place(a) == _place(b)
 
 
 @functools.cache

@@ -177,7 +177,11 @@ def _refuse_misspelt(users: Mapping[str, Converter], target: Target) -> None:
             continue
         near = difflib.get_close_matches(op.lower(), catalogue(), 1, cutoff=0.8)
         if (near and near[0] not in users) or not (target.cases or users.keys() & catalogue().keys()):
-            hint = f"did you mean {near[0]!r}?" if near else "give its cases and outputs with --cases"
+            hint = (
+                f"did you mean {near[0]!r}?"
+                if near
+                else "give its cases with --cases, and their outputs or an @operator"
+            )
             raise UsageError(
                 f"{user_converters.source_of(function)}: there is no reference for {op!r}: {hint}"
             )
