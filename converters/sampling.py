@@ -55,13 +55,14 @@ class Axis:
             raise Unsupported(f"the profile is so wide that its samples number more than {MAX_TABLE}")
         numbers = np.arange(width, dtype=np.float32)
         rows = [sampler(old, self._step(old, new), numbers) for old in self.olds for new in self.news[old]]
-        table = ctx.constant(np.concatenate(rows), dtype)
         if len(rows) == 1:
-            return table
+            return ctx.constant(rows[0], dtype)
         row = (self.old - self.olds.start) * len(first)
         if len(first) > 1:
             row += self.new - first.start
-        return window(ctx, table, [self.new], {0: row * width})
+        # Not a Slice from the row's start: of a constant, TensorRT 8 fixes that start at build time.
+        picked = ctx.network.add_gather(ctx.constant(rows, dtype), ctx.pack([row.size]), 0).get_output(0)
+        return window(ctx, ctx.reshape(picked, [width]), [self.new], {})
 
 
 def axes_of(ctx: Context, inputs: Inputs, attrs: Attrs, sizes: list[Extent]) -> list[Axis]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from converters.context import Context
 from converters.versions import Tensor
 from reference.errors import Unsupported
@@ -27,7 +29,13 @@ class Term:
         return self.dtype in FLOATS
 
     def like(self, other: "Term | float") -> "Term":
-        return other if isinstance(other, Term) else Term(self.ctx, self.ctx.scalar_like(other, self.tensor))
+        if isinstance(other, Term):
+            return other
+        first, *rest = (
+            Term(self.ctx, self.ctx.scalar_like(each, self.tensor))
+            for each in (_in_short_parts(other) if self.dtype == "float32" else [other])
+        )
+        return sum(rest, first)
 
     def binary(self, operation: str, other: "Term | float") -> "Term":
         return Term(self.ctx, self.ctx.elementwise(operation, self.tensor, self.like(other).tensor))
@@ -76,6 +84,15 @@ class Term:
     def nan_or_zero(self) -> "Term":
         """Added to a result, this puts back the NaN that MIN, MAX and CLIP drop. x - x would make inf NaN."""
         return (abs(self.activation("TANH")) * 0.5).unary("FLOOR")
+
+
+def _in_short_parts(number: float) -> list[float]:
+    """In a fused kernel TensorRT 8 keeps 7 of the 9 digits that fp32 needs. A second term has the rest."""
+    with np.errstate(all="ignore"):
+        whole = np.float32(number)
+        short = np.float32(f"{whole:.6e}")
+        rest = whole - short
+    return [float(short), float(rest)] if abs(rest) >= np.finfo(np.float32).tiny else [number]
 
 
 def widened(formula: Callable[..., Term], *operands: Term) -> Term:

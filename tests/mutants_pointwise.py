@@ -25,7 +25,7 @@ MUTANTS = [
     ),
     Mutant(
         "activations-sigmoid_by_tanh_in_fp32",
-        {'attrs: x.activation("SIGMOID")': 'attrs: (x * 0.5).activation("TANH") * 0.5 + 0.5'},
+        {"attrs: _sigmoid(x)": 'attrs: x.activation("SIGMOID")'},
         "sigmoid-default fp32 model",
         VALUES,
     ),

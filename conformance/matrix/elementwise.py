@@ -85,7 +85,7 @@ def _tiny_gaps(draw: Draw, kind: str, shapes: Shapes) -> Array:
 # Two axes have one size, so that a wrong alignment gives wrong values, where TensorRT would refuse others.
 _VARIANTS = [
     Variant("axis1", {"axis": 1}, {"X": EMPTY, "Y": [5]}),
-    Variant("x_lower", {}, {"X": [5, 5], "Y": EMPTY}),
+    Variant("x_lower", {}, {"X": [5], "Y": [(0, 5, 9), 5]}),
     Variant("x_lower_axis1", {"axis": 1}, {"X": [5], "Y": EMPTY}),
     Variant("y_scalar", {}, {"X": EMPTY, "Y": []}),
 ]

@@ -25,6 +25,16 @@ def _clipped(x: Term, high: float) -> Term:
     return x.activation("CLIP", alpha=0, beta=high)
 
 
+def _sigmoid(x: Term) -> Term:
+    """TensorRT's own is (1 + tanh(x / 2)) / 2 with a fast tanh, which loses a small result."""
+    return x.like(1) / ((0 - x).unary("EXP") + 1)
+
+
+def _leaky_relu(x: Term, attrs: Attrs) -> Term:
+    """The layer takes a negative subnormal for zero, and passes it on unscaled. The sum flushes it."""
+    return x.activation("LEAKY_RELU", alpha=attrs["alpha"]) + 0
+
+
 def _hard_sigmoid(x: Term, attrs: Attrs) -> Term:
     line: Term = x * attrs["slope"] + attrs["offset"]
     return _clipped(line, 1) + line.nan_or_zero()
@@ -37,7 +47,7 @@ def _hard_swish(x: Term, attrs: Attrs) -> Term:
 
 def _gelu(x: Term, attrs: Attrs) -> Term:
     if attrs["approximate"]:  # (1 + tanh u) / 2 is sigmoid(2 u), which a GPU computes more closely.
-        return x * ((x + x * x * x * 0.044715) * math.sqrt(8 / math.pi)).activation("SIGMOID")
+        return x * _sigmoid((x + x * x * x * 0.044715) * math.sqrt(8 / math.pi))
     return x * ((x * math.sqrt(0.5)).unary("ERF") * 0.5 + 0.5)
 
 
@@ -47,10 +57,10 @@ def _as_float(x: Term) -> Term:
 
 _activation("relu", lambda x, attrs: x.activation("RELU"))  # Like Paddle's, it turns NaN into 0.
 _activation("relu6", lambda x, attrs: _clipped(x, 6) + x.nan_or_zero())
-_activation("leaky_relu", lambda x, attrs: x.activation("LEAKY_RELU", alpha=attrs["alpha"]))
-_activation("sigmoid", lambda x, attrs: x.activation("SIGMOID"))
+_activation("leaky_relu", _leaky_relu)
+_activation("sigmoid", lambda x, attrs: _sigmoid(x), in_fp32=True)
 _activation("tanh", lambda x, attrs: x.activation("TANH"))
-_activation("silu", lambda x, attrs: x * x.activation("SIGMOID"), in_fp32=True)
+_activation("silu", lambda x, attrs: x * _sigmoid(x), in_fp32=True)
 _activation("gelu", _gelu, in_fp32=True)
 _activation("hard_sigmoid", _hard_sigmoid, in_fp32=True)
 _activation("hard_swish", _hard_swish, in_fp32=True)

@@ -1,4 +1,8 @@
-"""The fewest engines that cover a pointwise op. All have rank 3, since each new rank compiles kernels."""
+"""The fewest engines that cover a pointwise op.
+
+Each new rank compiles kernels, so most have rank 3. Those that allow fp16 have rank 2, where there is one
+memory layout to compile and time, not a dozen.
+"""
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,6 +27,13 @@ _SHAPES: Mapping[str, Inputs] = {
     "empty": {"X": [2, 0, 3], "Y": [2, 0, 3]},
     MODEL: {"X": [1, 49, 256], "Y": [256]},
 }
+_MATRICES: Mapping[str, Inputs] = {
+    "odd": {"X": [(1, 3, 6), (10, 35, 55)], "Y": [(1, 3, 6), (10, 35, 55)]},
+    "ones": {"X": [(1, 1, 4), (9, 57, 63)], "Y": [(1, 1, 4), 1]},
+    "empty": {"X": [2, 0], "Y": [2, 0]},
+    MODEL: {"X": [49, 256], "Y": [256]},
+}
+_ALLOW_FP16 = ("float16", MIXED)
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,7 @@ class Variant:
 
     label: str
     attrs: Mapping[str, Any]
-    inputs: Inputs = field(default_factory=lambda: {"X": EMPTY})
+    inputs: Inputs | None = None
 
 
 @dataclass(frozen=True)
@@ -44,9 +55,10 @@ class Plan:
     makers: Mapping[str, Maker] = field(default_factory=dict)
     has_implicit: bool = True
 
-    def setup(self, label: str, inputs: Inputs | None = None) -> Setup:
+    def setup(self, label: str, dtype: str, inputs: Inputs | None) -> Setup:
         if inputs is None:
-            inputs = {slot: _SHAPES[label][slot] for slot in catalogue()[self.op].required_inputs}
+            shapes = (_MATRICES if dtype in _ALLOW_FP16 else _SHAPES)[label]
+            inputs = {slot: shapes[slot] for slot in catalogue()[self.op].required_inputs}
         drawn = {
             slot: each if isinstance(each, Drawn) else Drawn(each, make=self.makers.get(slot))
             for slot, each in inputs.items()
@@ -56,7 +68,7 @@ class Plan:
     def engine(
         self, label: str, dtype: str, shape_mode: ShapeMode, inputs: Inputs | None = None
     ) -> Iterator[Case]:
-        setup = replace(self.setup(label, inputs), shape_modes=[shape_mode])
+        setup = replace(self.setup(label, dtype, inputs), shape_modes=[shape_mode])
         if shape_mode == "implicit" and not self.has_implicit:
             return iter([single(self.op, self.mode, setup, dtype, shape_mode)])
         return cover(
@@ -68,7 +80,8 @@ class Plan:
 
     def variant(self, variant: Variant, dtype: str) -> Iterator[Case]:
         other = replace(self, mode=variant.label, attrs=variant.attrs)
-        return other.engine("empty", dtype, "dynamic", variant.inputs)
+        inputs = variant.inputs or {"X": [EMPTY[0], 25] if dtype in _ALLOW_FP16 else EMPTY}
+        return other.engine("empty", dtype, "dynamic", inputs)
 
     def floats(self) -> Iterator[Case]:
         pairs = itertools.cycle([("odd", "ones"), ("ones", "odd")])

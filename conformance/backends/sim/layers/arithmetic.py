@@ -65,7 +65,7 @@ _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
     "RELU": lambda x, alpha, beta: np.where(x > 0, x, 0),
     "LEAKY_RELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * x),
     "CLIP": lambda x, alpha, beta: np.fmax(alpha, np.fmin(beta, x)),
-    "SIGMOID": lambda x, alpha, beta: 1 / (1 + np.exp(-x)),
+    "SIGMOID": lambda x, alpha, beta: (1 + np.tanh(x / 2).astype(np.float32)) / 2,
     "TANH": lambda x, alpha, beta: np.tanh(x),
 }
 _REDUCTIONS: dict[str, np.ufunc] = {
@@ -110,7 +110,8 @@ def unary(x: Array, *, op: str) -> Any:
 
 @models("Activation", type=_ACTIVATIONS)
 def activation(x: Array, *, type: str, alpha: float, beta: float) -> Any:
-    return _ACTIVATIONS[type](_precise(x if type == "TANH" else flushed(x)), alpha, beta)
+    result = _ACTIVATIONS[type](_precise(x if type == "TANH" else flushed(x)), alpha, beta)
+    return np.where(flushed(x) == 0, x, result) if type == "LEAKY_RELU" else result
 
 
 @models("Reduce", op=_REDUCTIONS)

@@ -139,8 +139,7 @@ def pooling(
     if not counts.all():
         raise NotModelled("a Pooling window that lies wholly in the padding")
     if type == "MAX":
-        return over_windows(np.fmax, _operand(x, x), margins, -np.inf)
+        return np.fmax(over_windows(np.fmax, _operand(x, x), margins, -np.inf), np.finfo(np.float32).min)
     if not average_count_excludes_padding:
-        counted = np.pad(counted, [(0, 0), (0, 0), *(each[:2] for each in margins)], constant_values=1)
-        counts = over_windows(np.add, counted, [(0, 0, each[2]) for each in margins])
+        counts = math.prod(window_size_nd)
     return flushed((over_windows(np.add, _operand(x, x), margins) / counts).astype(x.dtype))
