@@ -43,7 +43,6 @@ class Target:
     )
     tf32: bool = _option(False, "Leave TF32 on, as TensorRT does.")
     optimization_level: int | None = _option(None, "The builder's, from 0 to 5. Default: TensorRT's.")
-    all_layouts: bool = _option(False, "Let TensorRT 8 time every memory layout, as it does by default.")
     no_cache: bool = _option(False, "Start with no cached plans or timings, and keep none.")
     case_timeout: float = _option(120.0, "Seconds that a case may take, with its engine's build.")
 

@@ -1,4 +1,7 @@
-"""Records what a GPU gives for the layer probes: python -m tests.recording tests/recordings/VERSION.json"""
+"""Records what a GPU gives for the layer probes, or for those that are named.
+
+python -m tests.recording tests/recordings/VERSION.json [PROBE...]
+"""
 
 import functools
 import importlib
@@ -91,14 +94,17 @@ def _observe_on_gpu(name):
     return observe(_gpu(), PROBES[name])
 
 
-def record(path):
+def record(path, names):
     """The probes run in a worker, which is replaced after an error: a CUDA fault poisons its process."""
     start_worker = functools.partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
     worker = start_worker()
     environment = worker.submit(_environment).result()
     recording = Recording(environment.version, environment.gpu, {})
+    if names:
+        recording.probes = msgspec.json.decode(path.read_bytes(), type=Recording).probes
     path.parent.mkdir(parents=True, exist_ok=True)
-    for name, probe in PROBES.items():
+    for name in names or PROBES:
+        probe = PROBES[name]
         try:
             runs = worker.submit(_observe_on_gpu, name).result()
         except BrokenProcessPool as error:
@@ -113,6 +119,6 @@ def record(path):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    record(Path(sys.argv[1]))
+    record(Path(sys.argv[1]), sys.argv[2:])

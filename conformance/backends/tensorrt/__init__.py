@@ -9,7 +9,6 @@ from conformance import store
 from conformance.backends.base import Engine, missing
 from conformance.backends.network import NetworkBackend
 from conformance.backends.tape import Tape, unwrapped
-from conformance.backends.tensorrt import layouts
 from conformance.backends.tensorrt.device import Device
 from conformance.backends.tensorrt.engine import TensorRTEngine
 from conformance.backends.tensorrt.timing_cache import TimingCache
@@ -39,9 +38,6 @@ class TensorRTBackend(NetworkBackend):
             raise missing("tensorrt", error, REMEDY) from error
         super().__init__(target, tensorrt)
         self.runtime = tensorrt.Runtime(self.logger)
-        self._selector = None
-        if layouts.can_choose(tensorrt) and not target.all_layouts:
-            self._selector, self.settings["layouts"] = layouts.linear_selector(tensorrt), "linear"
         self._driver = nvidia_smi("driver_version")
         self._platform = f"{tensorrt.__version__} {tensorrt.__file__} {self.device.name} {self._driver}"
         self._store = store.Store(store.default_folder())
@@ -69,10 +65,7 @@ class TensorRTBackend(NetworkBackend):
         config = unwrapped(self.configure(spec, ctx, builder))
         ctx.network = unwrapped(ctx.network)
         digest = tape.digest()
-        is_narrowed = self._selector is not None and not layouts.may_gain(self.trt, ctx.network)
-        if is_narrowed:
-            config.algorithm_selector = self._selector
-        cache, key = self._store if digest else None, f"plan {self._platform} {is_narrowed} {digest}"
+        cache, key = self._store if digest else None, f"plan {self._platform} {digest}"
         with self.device.watched():
             if cache and (stored := cache.get(key)):
                 plan = msgspec.msgpack.decode(stored, type=Plan)

@@ -1,7 +1,7 @@
 """The fewest engines that cover a pointwise op.
 
-Each new rank compiles kernels, so most have rank 3. Those that allow fp16 have rank 2, where there is one
-memory layout to compile and time, not a dozen.
+From rank 3 on, TensorRT compiles and times a kernel in up to a dozen memory layouts. So fp32, fp16 and mixed
+engines have rank 2, but for the model-sized fp32 one and those of a variant that needs more.
 """
 
 import itertools
@@ -33,7 +33,7 @@ _MATRICES: Mapping[str, Inputs] = {
     "empty": {"X": [2, 0], "Y": [2, 0]},
     MODEL: {"X": [49, 256], "Y": [256]},
 }
-_ALLOW_FP16 = ("float16", MIXED)
+_COMPILED = FLOAT_LABELS[:3]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class Plan:
 
     def setup(self, label: str, dtype: str, inputs: Inputs | None) -> Setup:
         if inputs is None:
-            shapes = (_MATRICES if dtype in _ALLOW_FP16 else _SHAPES)[label]
+            is_matrix = dtype in _COMPILED and (dtype, label) != ("float32", MODEL)
+            shapes = (_MATRICES if is_matrix else _SHAPES)[label]
             inputs = {slot: shapes[slot] for slot in catalogue()[self.op].required_inputs}
         drawn = {
             slot: each if isinstance(each, Drawn) else Drawn(each, make=self.makers.get(slot))
@@ -80,7 +81,7 @@ class Plan:
 
     def variant(self, variant: Variant, dtype: str) -> Iterator[Case]:
         other = replace(self, mode=variant.label, attrs=variant.attrs)
-        inputs = variant.inputs or {"X": [EMPTY[0], 25] if dtype in _ALLOW_FP16 else EMPTY}
+        inputs = variant.inputs or {"X": [EMPTY[0], 25] if dtype in _COMPILED else EMPTY}
         return other.engine("empty", dtype, "dynamic", inputs)
 
     def floats(self) -> Iterator[Case]:
