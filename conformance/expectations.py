@@ -3,8 +3,9 @@
 import fnmatch
 import functools
 import itertools
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -24,15 +25,29 @@ def _listed(value: str | Sequence[str]) -> Sequence[str]:
     return [value] if isinstance(value, str) else value
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """A pattern matches whole ids, with `*`, `?` and `{this,that}`."""
-    if not re.fullmatch(r"([\w.*?-]|\{[\w.*?,-]*\})+", pattern):
-        raise ValueError(f"{pattern!r} is not a pattern of case ids, which may use *, ? and {{a,b}}")
-    choices = [part.split(",") for part in re.split("[{}]", pattern)]
-    globs = ["".join(each) for each in itertools.islice(itertools.product(*choices), MAX_ALTERNATIVES + 1)]
-    if len(globs) > MAX_ALTERNATIVES:
-        raise ValueError(f"{pattern!r} has more than {MAX_ALTERNATIVES} alternatives")
-    return re.compile("|".join(map(fnmatch.translate, globs)))
+def _op_of(case_id: str) -> str:
+    return case_id.partition("-")[0]
+
+
+class _Pattern:
+    """Matches whole ids, with `*`, `?` and `{this,that}`."""
+
+    def __init__(self, text: str) -> None:
+        if not re.fullmatch(r"([\w.*?-]|\{[\w.*?,-]*\})+", text):
+            raise ValueError(f"{text!r} is not a pattern of case ids, which may use *, ? and {{a,b}}")
+        choices = [part.split(",") for part in re.split("[{}]", text)]
+        if math.prod(map(len, choices)) > MAX_ALTERNATIVES:
+            raise ValueError(f"{text!r} has more than {MAX_ALTERNATIVES} alternatives")
+        self.text, self._globs = text, ["".join(each) for each in itertools.product(*choices)]
+        self._starts = tuple({re.split("[-*?]", glob, maxsplit=1)[0] for glob in self._globs})
+
+    def may_match(self, op: str) -> bool:
+        """Most patterns name their ops, and so need not be tried on the cases of any other."""
+        return op.startswith(self._starts)
+
+    @functools.cached_property
+    def match(self) -> Callable[[str], object]:
+        return re.compile("|".join(map(fnmatch.translate, self._globs))).match
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
@@ -60,12 +75,12 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
         _ = self.patterns, self._exceptions
 
     @functools.cached_property
-    def patterns(self) -> dict[str, re.Pattern[str]]:
-        return {each: _compiled(each) for each in _listed(self.cases)}
+    def patterns(self) -> list[_Pattern]:
+        return [_Pattern(each) for each in dict.fromkeys(_listed(self.cases))]
 
     @functools.cached_property
-    def _exceptions(self) -> list[re.Pattern[str]]:
-        return [_compiled(each) for each in _listed(self.excepting)]
+    def _exceptions(self) -> list[_Pattern]:
+        return [_Pattern(each) for each in _listed(self.excepting)]
 
     def applies_to(self, environment: Environment) -> bool:
         return (
@@ -76,9 +91,25 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
             and self.settings.items() <= environment.settings.items()
         )
 
-    def covers(self, case_id: str) -> bool:
-        matches = any(each.match(case_id) for each in self.patterns.values())
-        return matches and not any(each.match(case_id) for each in self._exceptions)
+    def leaves_out(self, case_id: str) -> bool:
+        return any(each.match(case_id) for each in self._exceptions)
+
+
+class _Index:
+    """The entries that apply to an environment, in order, looked up by op."""
+
+    def __init__(self, entries: Sequence[Entry], environment: Environment) -> None:
+        applying = [entry for entry in entries if entry.applies_to(environment)]
+        self.patterns = [(pattern, entry) for entry in applying for pattern in entry.patterns]
+        self._by_op: dict[str, list[tuple[_Pattern, Entry]]] = {}
+
+    def covering(self, case_id: str) -> Entry | None:
+        if (op := _op_of(case_id)) not in self._by_op:
+            self._by_op[op] = [(pattern, entry) for pattern, entry in self.patterns if pattern.may_match(op)]
+        for pattern, entry in self._by_op[op]:
+            if pattern.match(case_id) and not entry.leaves_out(case_id):
+                return entry
+        return None
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -105,13 +136,12 @@ class Expectations:
         built_in = [
             entry for folder in folders for file in sorted(folder.glob("*.toml")) for entry in read(file)
         ]
-        self._users = [entry for entry in users if entry.applies_to(environment)]
-        self._built_in = [entry for entry in built_in if entry.applies_to(environment)]
+        self._users, self._built_in = _Index(users, environment), _Index(built_in, environment)
 
     def apply(self, result: Result) -> None:
-        entry = next((each for each in self._users if each.covers(result.id)), None)
+        entry = self._users.covering(result.id)
         if entry is None:
-            entry = next((each for each in self._built_in if each.covers(result.id)), None)
+            entry = self._built_in.covering(result.id)
             if result.status == "pass" and result.op in self._environment.converters:
                 entry = None  # A user's converter may do what the built-in one declines.
         if entry is None:
@@ -126,9 +156,9 @@ class Expectations:
 
     def stale(self, case_ids: Sequence[str]) -> list[str]:
         """The patterns that match none of these cases."""
+        groups = [(op, list(ids)) for op, ids in itertools.groupby(sorted(case_ids), _op_of)]
         return [
-            f"{text} matches no case ({entry.reason})"
-            for entry in self._users + self._built_in
-            for text, pattern in entry.patterns.items()
-            if not any(map(pattern.match, case_ids))
+            f"{pattern.text} matches no case ({entry.reason})"
+            for pattern, entry in self._users.patterns + self._built_in.patterns
+            if not any(any(map(pattern.match, ids)) for op, ids in groups if pattern.may_match(op))
         ]

@@ -2,10 +2,11 @@ import pytest
 from typer.testing import CliRunner
 
 from conformance.cli import app
-from conformance.expectations import Expectations
+from conformance.expectations import Entry, Expectations
 from conformance.matrix import built_in_cases
 from reports.results import Environment
 from tests.lines import IDENTITY
+from tests.made_up_runs import result
 
 SELECTION = ["-k", "p30-fp32-static-model-ties"]
 DOWNGRADE = (
@@ -91,3 +92,39 @@ def test_a_reason_that_the_terminal_cannot_encode_is_escaped(command, monkeypatc
         "--converters", command.write("c.py", IDENTITY), "--expectations=accented.toml", *SELECTION
     )
     assert (done.status, r"Nie f\xfcr" in done.output) == (0, True), done.output
+
+
+@pytest.mark.parametrize(
+    ("pattern", "covered"),
+    [
+        ("pad-*", ["pad-a"]),
+        ("pad*", ["pad", "pad-a", "pad3d-a"]),
+        ("pad", ["pad"]),
+        ("?ad-a", ["pad-a"]),
+        ("*d-a", ["pad-a", "pad3d-a"]),
+        ("{pad3d-a,*-b}", ["pad3d-a", "top_k-b"]),
+        ("{,top_}k-?", ["top_k-b"]),
+        ("pad-b", []),
+    ],
+)
+def test_a_pattern_may_name_its_op_in_full_in_part_or_not_at_all(pattern, covered):
+    ids = ["pad", "pad-a", "pad3d-a", "top_k-b"]
+    known = Expectations([Entry(pattern, "fail", "Known.")], Environment("sim", "simulated", "1"), False)
+    results = [result(each, "fail") for each in ids]
+    for each in results:
+        known.apply(each)
+    assert [each.id for each in results if not each.unexpected] == covered
+    assert bool(known.stale(ids)) == (not covered)
+
+
+def test_the_first_entry_decides_whether_or_not_it_names_the_op():
+    entries = [
+        Entry("pad-*", "fail", "first", excepting="*-{b,c}"),
+        Entry("*-{a,b}", "fail", "second"),
+        Entry("pad-*", "fail", "third"),
+    ]
+    known = Expectations(entries, Environment("sim", "simulated", "1"), on_matrix=False)
+    results = [result(f"pad-{each}", "fail") for each in "abc"]
+    for each in results:
+        known.apply(each)
+    assert [each.expectation for each in results] == ["first", "second", "third"]
