@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from reports.errors import UsageError
 from reports.results import SCHEMA, Environment, Result, Run
 
 
@@ -40,13 +38,6 @@ def merge(runs: Sequence[Run]) -> Run | Merged:
         runs=[Part(**_header(run), count=len(run.results)) for run in runs],
         results=[result for run in runs for result in run.results],
     )
-
-
-def write_merged(runs: Sequence[Run], path: Path) -> None:
-    try:
-        path.write_bytes(msgspec.json.encode(merge(runs)))
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from error
 
 
 def split(merged: Merged) -> list[Run]:

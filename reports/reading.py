@@ -1,8 +1,9 @@
 """Read a results.json, or say why it cannot be read."""
 
 import codecs
+import functools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,7 @@ MAX_BYTES = 2 * 2**30
 """About three million results."""
 
 _REPEATED_TEXT = ("op", "expectation", "mode", "dtype", "shape_mode", "shape", "data")
-_REPEATED_CONTAINERS = ("attrs", "input_shapes", "mismatches", "not_judged")
+_REPEATED_CONTAINERS = ("attrs", "input_shapes", "not_judged")
 
 
 def results_file(path: Path) -> Path:
@@ -73,6 +74,7 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
     """Decode one at a time, and share the values that repeat: they are most of a large run's memory."""
     decoder = msgspec.json.Decoder(Result)
     containers: dict[bytes, object] = {}
+    shared_index: Callable[[tuple[int, ...]], list[int]] = functools.lru_cache(4096)(list)
     for number, encoded in enumerate(msgspec.json.decode(array, type=list[msgspec.Raw])):
         try:
             result = decoder.decode(encoded)
@@ -83,6 +85,9 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
         for name in _REPEATED_CONTAINERS:
             value = getattr(result, name)
             setattr(result, name, containers.setdefault(msgspec.json.encode(value), value))
+        for mismatch in result.mismatches:
+            mismatch.output = sys.intern(mismatch.output)
+            mismatch.index = shared_index(tuple(mismatch.index))
         yield result
 
 

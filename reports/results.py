@@ -21,7 +21,7 @@ class Accuracy(msgspec.Struct, gc=False):
     """The dtype whose ULPs are counted."""
 
 
-class Mismatch(msgspec.Struct):
+class Mismatch(msgspec.Struct, gc=False):
     output: str
     index: list[int]
     got: str

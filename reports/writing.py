@@ -5,14 +5,20 @@ from pathlib import Path
 
 import msgspec
 
+from reports.merging import Merged
 from reports.results import Result, Run
 
 _CLOSING = b"]}\n"
 
 
-def write_run(run: Run, path: Path) -> None:
+def write_run(run: Run | Merged, path: Path) -> None:
+    """The results are the last field. They are written one at a time, so their text is never held whole."""
     draft = path.with_name(f".{path.name}.partial")
-    draft.write_bytes(msgspec.json.encode(run) + b"\n")
+    with draft.open("wb") as file:
+        file.write(msgspec.json.encode(msgspec.structs.replace(run, results=[])).removesuffix(b"]}"))
+        for number, result in enumerate(run.results):
+            file.write((b"," if number else b"") + msgspec.json.encode(result))
+        file.write(_CLOSING)
     draft.replace(path)
 
 

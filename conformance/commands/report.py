@@ -17,11 +17,12 @@ def report(
 
     from reports.errors import UsageError
     from reports.files import write_reports
-    from reports.merging import write_merged
+    from reports.merging import merge
     from reports.policy import read_policy
     from reports.reading import read_all, results_file
     from reports.targets import targets_of
     from reports.terminal import print_line, print_targets
+    from reports.writing import write_run
 
     slower_percent = read_policy(policy).latency.threshold_percent
     merged = (out / "results.json").resolve()
@@ -31,7 +32,7 @@ def report(
     runs = read_all(results)
     write_reports(runs, out, read_all(baseline or []), slower_percent)
     if not in_place:
-        write_merged(runs, merged)
+        write_run(merge(runs), merged)
     console = Console()
     print_targets(targets_of(runs), console)
     print_line(console, f"Report: {out / 'report.html'}")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-import msgspec
 
 from reports.diff import KINDS, Diff
 from reports.page.data import page_data
@@ -17,7 +16,7 @@ def write_page(targets: Sequence[Target], verdict: Verdict, diffs: Sequence[Diff
     loader = jinja2.PackageLoader("reports.page", "assets")
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     # With no "<" in it, no text in the data can end its script element.
-    data = msgspec.json.encode(page_data(targets, diffs)).replace(b"<", rb"\u003c").decode()
+    data = (piece.replace(b"<", rb"\u003c").decode() for piece in page_data(targets, diffs))
     page = templates.get_template("report.html").generate(
         verdict=verdict,
         targets=targets,

@@ -1,7 +1,6 @@
 """The results as the page's script reads them: in columns, with each distinct value stored once."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
@@ -12,6 +11,7 @@ from reports.targets import Target
 
 MAX_LOG = 8000
 """Characters from the end of a log. results.json has all of it."""
+VALUES_A_PIECE = 100
 ID_MARK = "\0"
 """Stands for the case id in a rerun command, so that the commands of a run are one value."""
 
@@ -43,16 +43,14 @@ _COLUMNS: dict[str, Callable[[Result], object]] = {
 }
 
 
-def page_data(targets: Sequence[Target], diffs: Sequence[Diff]) -> dict[str, Any]:
+def page_data(targets: Sequence[Target], diffs: Sequence[Diff]) -> Iterator[bytes]:
+    """JSON in pieces. Where most cases fail, the whole would take as much memory as the results."""
     results = [result for target in targets for result in target.results]
     row_of = {id(result): row for row, result in enumerate(results)}
-    columns = {name: _column(map(read, results)) for name, read in _COLUMNS.items()}
-    columns["target"] = _column(target.label for target in targets for _ in target.results)
-    return {
+    head = {
         "count": len(results),
         "targets": [target.label for target in targets],
         "outcomes": OUTCOMES,
-        "columns": columns,
         "causes": [
             [row_of[id(result)] for result in cause.results] for target in targets for cause in target.causes
         ],
@@ -60,9 +58,19 @@ def page_data(targets: Sequence[Target], diffs: Sequence[Diff]) -> dict[str, Any
             [(c.kind, c.before.id, c.detail, row_of.get(id(c.after))) for c in diff.changes] for diff in diffs
         ],
     }
+    yield msgspec.json.encode(head).removesuffix(b"}") + b',"columns":{'
+    for name, read in _COLUMNS.items():
+        yield from _column(name, map(read, results))
+        yield b","
+    yield from _column("target", (target.label for target in targets for _ in target.results))
+    yield b"}}"
 
 
-def _column(values: Iterable[object]) -> dict[str, object]:
+def _column(name: str, values: Iterable[object]) -> Iterator[bytes]:
     codes: dict[bytes, int] = {}
     rows = [codes.setdefault(encoded, len(codes)) for encoded in map(msgspec.json.encode, values)]
-    return {"values": msgspec.Raw(b"[" + b",".join(codes) + b"]"), "rows": rows}
+    yield b'"%s":{"rows":%s,"values":[' % (name.encode(), msgspec.json.encode(rows))
+    distinct = list(codes)
+    for start in range(0, len(distinct), VALUES_A_PIECE):
+        yield (b"," if start else b"") + b",".join(distinct[start : start + VALUES_A_PIECE])
+    yield b"]}"
