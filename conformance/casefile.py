@@ -2,6 +2,7 @@
 
 import collections
 import hashlib
+import io
 import json
 import math
 import re
@@ -17,16 +18,18 @@ from conformance.cases import Case, EngineSpec, Range, ShapeMode, for_json
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
 from reference.slots import flat, grouped
+from reports.bounded import read_bounded
 from reports.errors import UsageError
 
 MAX_FILE_BYTES = 1 << 30
 MAX_RANK = 32
+MAX_OUTPUTS = 1 << 16
 _NON_FINITE = ("nan", "inf", "-inf")
 
 
 class _Tensor(msgspec.Struct, forbid_unknown_fields=True):
     dtype: str
-    shape: Annotated[list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]], msgspec.Meta(max_length=MAX_RANK)]
+    shape: list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]]
     data: list[bool | int | float | str]
 
 
@@ -69,12 +72,11 @@ def parse(text: str) -> Case:
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UsageError(f"{path}: a case file may be at most {MAX_FILE_BYTES >> 20} MiB")
-        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-            yield from ((number, text) for number, text in enumerate(file, 1) if text.strip())
+        content = read_bounded(path, "a case file", MAX_FILE_BYTES)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="surrogateescape")
+    return ((number, text) for number, text in enumerate(lines, 1) if text.strip())
 
 
 def _case(line: _Line, uses: collections.Counter[str]) -> Case:
@@ -90,6 +92,8 @@ def _case(line: _Line, uses: collections.Counter[str]) -> Case:
                     f"{slot} takes {'a list of tensors' if slot in op.list_inputs else 'one tensor'}"
                 )
         attrs = typed_attrs(op, attrs)
+        if op.output_count and (count := op.output_count(op.with_defaults(attrs))) > MAX_OUTPUTS:
+            raise ValueError(f"it would have {count:,} outputs, and a case may have at most {MAX_OUTPUTS:,}")
         if outputs is not None:
             outputs = {slot: each for slot, each in outputs.items() if slot not in op.training_outputs}
             _check_names("output", flat(outputs), op.output_names(attrs), op.output_names(attrs))
@@ -136,6 +140,8 @@ def typed_attrs(op: Op, attrs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _array(slot: str, tensor: _Tensor) -> Array:
+    if len(tensor.shape) > MAX_RANK:
+        raise ValueError(f"{slot} has rank {len(tensor.shape):,}, and a tensor may have at most {MAX_RANK}")
     if tensor.dtype not in DTYPES:
         raise ValueError(f"{slot}: unknown dtype {tensor.dtype!r}: choose from {', '.join(DTYPES)}")
     if len(tensor.data) != math.prod(tensor.shape):

@@ -13,6 +13,7 @@ import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from conformance.options import BACKENDS
+from reports.bounded import read_bounded
 from reports.errors import UsageError
 from reports.results import Environment, Result, Status
 
@@ -118,10 +119,8 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 def read(path: Path) -> list[Entry]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"{path}: a file of expectations may be at most {MAX_BYTES >> 20} MiB")
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=_File).expect
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        return msgspec.toml.decode(read_bounded(path, "a file of expectations", MAX_BYTES), type=_File).expect
+    except (OSError, UnicodeError, msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{path}: {error}") from error
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import msgspec
 
+from reports.bounded import read_bounded
 from reports.diff import SLOWER_PERCENT
 from reports.errors import UsageError
 
@@ -14,6 +15,8 @@ if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
+
+MAX_BYTES = 16 << 20
 
 Version = Annotated[str, msgspec.Meta(pattern=r"^([a-z][a-z0-9-]* )?\d[\w.+-]*$")]
 """A version or its leading parts, after a backend's name if it is for one backend: "tensorrt 8.5"."""
@@ -44,13 +47,13 @@ def read_policy(path: Path | None) -> Policy:
     if path is None:
         return Policy()
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = read_bounded(path, "a policy", MAX_BYTES).decode()
         if not text.strip():
             raise UsageError(f"the policy {path} is empty: for the defaults, give no --policy")
         return msgspec.convert(tomllib.loads(text), Policy)
     except OSError as error:
         raise UsageError(f"cannot read the policy {path}: {error.strerror}") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"the policy {path} is not TOML in UTF-8: {error}") from error
     except msgspec.ValidationError as error:
         hint = '. Write a version as "8.5" or "tensorrt 8.5"' if "_versions" in str(error) else ""

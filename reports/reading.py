@@ -1,6 +1,5 @@
 """Read a results.json, or say why it cannot be read."""
 
-import codecs
 import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from reports.bounded import read_bounded
 from reports.errors import UsageError
 from reports.merging import Merged, split
 from reports.results import SCHEMA, Result, Run
@@ -27,9 +27,7 @@ def read_runs(path: Path) -> list[Run]:
     """The runs in a results.json, single or merged, or in the folder that holds it."""
     file = results_file(path)
     try:
-        if (size := file.stat().st_size) > MAX_BYTES:
-            raise UsageError(f"{file} is {size:,} bytes, over the limit of {MAX_BYTES // 2**30} GiB")
-        runs = _decode(file.read_bytes().removeprefix(codecs.BOM_UTF8), file)
+        runs = _decode(read_bounded(file, "a results file", MAX_BYTES), file)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from error
     except msgspec.ValidationError as error:

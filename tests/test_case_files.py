@@ -65,6 +65,13 @@ def test_given_outputs_and_errors_can_fail(command, backend):
         (GOOD.replace('"Out"', '"Y"'), "unknown output 'Y'"),
         (GOOD.replace("float32", "float"), "unknown dtype 'float'"),
         (GOOD.replace("[1, 2]", "[2000000000, 2000000000]"), "values, not 2"),
+        (GOOD.replace("[1, 2]", "[0, 2147483648]"), "<= 2147483647"),
+        (GOOD.replace("[1, 2]", str([1] * 32 + [2])), "X has rank 33, and a tensor may have at most 32"),
+        (line("split", {"num": 65_537}, tensor([1])), "65,537 outputs, and a case may have at most 65,536"),
+        (
+            line("relu", {}, tensor([1]), shape_mode="dynamic", profile={"X": [[1], [1], [2**31]]}),
+            "the profile of X has a size outside [0, 2^31)",
+        ),
         (line("squeeze2", {}, tensor([1.5], "int32")), "1.5 is not a value of int32"),
         (line("squeeze2", {}, tensor([2**31], "int32")), "is not a value of int32"),
         (line("squeeze2", {}, tensor([1e6], "float16")), "too large for float16"),

@@ -248,6 +248,7 @@ def test_required_latency_needs_a_baseline(commands):
         ("latency.threshold_percent = inf", "finite"),
         ("allow_simulated = yes", "line 1"),
         ("", "is empty"),
+        pytest.param("accepted_changes = " + "[" * 5000, "is not TOML", id="nested"),
     ],
 )
 def test_a_wrong_policy_is_an_error_that_names_the_cause(commands, policy, cause):

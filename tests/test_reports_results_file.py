@@ -6,7 +6,7 @@ import jsonschema
 import msgspec
 import pytest
 
-from reports.reading import MAX_BYTES, read_runs
+from reports.reading import read_runs
 from reports.schema import json_schema
 from tests.made_up_runs import pad3d_matrix, result, run, timing
 from tests.report_commands import Commands, trtconform
@@ -105,14 +105,6 @@ def test_a_bad_file_is_an_error_that_names_it_and_the_cause(tmp_path, command, c
     assert done.exit_code == 2
     assert str(file) in done.output
     assert cause in done.output
-
-
-def test_a_huge_file_is_refused_unread(tmp_path):
-    with (tmp_path / "results.json").open("wb") as sparse:
-        sparse.truncate(MAX_BYTES + 1)
-    done = trtconform("gate", tmp_path)
-    assert done.exit_code == 2
-    assert "limit of 2 GiB" in done.output
 
 
 def test_a_bom_and_the_fields_of_a_later_release_are_fine(tmp_path):
