@@ -8,6 +8,7 @@ from pathlib import Path
 from conformance import expectations
 from conformance.options import Scope, Target
 from conformance.selection import Plan
+from reference.catalogue import catalogue
 from reports.errors import UsageError
 from reports.files import FILES, write_reports
 from reports.reading import read_runs
@@ -28,6 +29,8 @@ class Record:
         if scope.latency and "cuda-bindings" not in environment.versions:
             raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
         ops = {case_id.partition("-")[0] for case_id in plan.all_ids}
+        if not (target.cases or target.model):
+            ops.update(catalogue())  # The matrix has them all, though --op builds only a part of it.
         if environment.converters and not ops & environment.converters.keys():
             raise UsageError(f"{target.converters}: no case has the op {' or '.join(environment.converters)}")
         users = expectations.read(scope.expectations) if scope.expectations else []

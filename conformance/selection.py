@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from conformance import casefile, models, siblings, user_converters
 from conformance.cases import DTYPE_LABELS, Case, by_engine
-from conformance.matrix import built_in_cases
+from conformance.matrix import cases_around
 from conformance.options import Scope, Target
 from reports.errors import UsageError
 from reports.results import Selection
@@ -19,17 +19,18 @@ class Plan:
     cases: list[Case]
     selection: Selection
     all_ids: list[str]
-    """The ids of the whole matrix or case file."""
+    """The ids of the whole matrix or case file. Under --op, those of the matrix's other ops may be absent."""
 
 
-def all_cases(target: Target) -> list[Case]:
+def all_cases(target: Target, ops: Sequence[str] = ()) -> list[Case]:
+    """With `ops`, the matrix's other ops may be left out."""
     if target.model:
         return models.read(target.model, target.shape or [], target.seed)
-    return casefile.read(target.cases) if target.cases else built_in_cases()
+    return casefile.read(target.cases) if target.cases else cases_around(ops)
 
 
 def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
-    whole = all_cases(target)
+    whole = all_cases(target, scope.op or ())
     cases = _only(whole, "op", scope.op, [case.engine.op for case in whole])
     dtypes = [DTYPE_LABELS.get(each, each) for each in scope.dtype or []]
     cases = _only(cases, "dtype", dtypes, [case.engine.dtype_label for case in cases])

@@ -35,7 +35,7 @@ def repro(
     from reports.wording import one_line, printable
 
     _check_usage(target, out, seconds)
-    case = _find(case_id, all_cases(target))
+    case = _find(case_id, all_cases(target, [case_id.partition("-")[0]]))
     with contextlib.closing(Runner(target, jobs=1)) as runner:
         environment = runner.environment()
         (result,) = runner.run([case])
