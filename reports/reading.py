@@ -10,7 +10,7 @@ import msgspec
 from reports.bounded import read_bounded
 from reports.errors import UsageError
 from reports.merging import Merged, split
-from reports.results import SCHEMA, Result, Run
+from reports.results import SCHEMA, Mismatch, Result, Run
 
 MAX_BYTES = 2 * 2**30
 """About three million results."""
@@ -73,6 +73,7 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
     decoder = msgspec.json.Decoder(Result)
     containers: dict[bytes, object] = {}
     shared_index: Callable[[tuple[int, ...]], list[int]] = functools.lru_cache(4096)(list)
+    no_mismatches: list[Mismatch] = []
     for number, encoded in enumerate(msgspec.json.decode(array, type=list[msgspec.Raw])):
         try:
             result = decoder.decode(encoded)
@@ -86,6 +87,7 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
         for mismatch in result.mismatches:
             mismatch.output = sys.intern(mismatch.output)
             mismatch.index = shared_index(tuple(mismatch.index))
+        result.mismatches = result.mismatches or no_mismatches
         yield result
 
 
