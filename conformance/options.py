@@ -43,6 +43,7 @@ class Target:
     )
     tf32: bool = _option(False, "Leave TF32 on, as TensorRT does.")
     optimization_level: int | None = _option(None, "The builder's, from 0 to 5. Default: TensorRT's.")
+    all_layouts: bool = _option(False, "Let TensorRT 8 time every memory layout, as it does by default.")
     no_cache: bool = _option(False, "Start with no cached plans or timings, and keep none.")
     case_timeout: float = _option(120.0, "Seconds that a case may take, with its engine's build.")
 
@@ -63,6 +64,10 @@ class Target:
             raise UsageError(f"--case-timeout must be above 0 and at most a day, not {self.case_timeout}")
 
     @property
+    def needs_gpu(self) -> bool:
+        return self.backend in ("tensorrt", "paddle-trt")
+
+    @property
     def command(self) -> str:
         return shlex.join(["trtconform", "run", *arguments(self)])
 
@@ -80,7 +85,7 @@ class Scope:
     out: Path | None = _option(None, "The folder for results and reports. The command's default is results.")
     resume: bool = _option(False, "Keep what an interrupted run wrote to --out, and run the rest.")
     latency: bool = _option(False, "Then time the model-sized engines that passed.")
-    jobs: int | None = _option(None, "Worker processes. Default: one per core, at most 8.")
+    jobs: int | None = _option(None, "Worker processes. Default: one per core, up to 16, as memory allows.")
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= 256:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from conformance import casefile, models, siblings, user_converters
+from conformance import models, siblings, user_converters
 from conformance.cases import DTYPE_LABELS, Case, by_engine
 from conformance.matrix import cases_around
 from conformance.options import Scope, Target
@@ -25,8 +25,8 @@ class Plan:
 def all_cases(target: Target, ops: Sequence[str] = ()) -> list[Case]:
     """With `ops`, the matrix's other ops may be left out."""
     if target.model:
-        return models.read(target.model, target.shape or [], target.seed)
-    return casefile.read(target.cases) if target.cases else cases_around(ops)
+        return models.read(target.model, target)
+    return user_converters.read_cases(target.cases, target) if target.cases else cases_around(ops)
 
 
 def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
