@@ -1,21 +1,22 @@
 """Read a results.json, or say why it cannot be read."""
 
-import codecs
+import functools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
+from reports.bounded import read_bounded
 from reports.errors import UsageError
 from reports.merging import Merged, split
-from reports.results import SCHEMA, Result, Run
+from reports.results import SCHEMA, Mismatch, Result, Run
 
 MAX_BYTES = 2 * 2**30
 """About three million results."""
 
 _REPEATED_TEXT = ("op", "expectation", "mode", "dtype", "shape_mode", "shape", "data")
-_REPEATED_CONTAINERS = ("attrs", "input_shapes", "mismatches", "not_judged")
+_REPEATED_CONTAINERS = ("attrs", "input_shapes", "not_judged")
 
 
 def results_file(path: Path) -> Path:
@@ -26,9 +27,7 @@ def read_runs(path: Path) -> list[Run]:
     """The runs in a results.json, single or merged, or in the folder that holds it."""
     file = results_file(path)
     try:
-        if (size := file.stat().st_size) > MAX_BYTES:
-            raise UsageError(f"{file} is {size:,} bytes, over the limit of {MAX_BYTES // 2**30} GiB")
-        runs = _decode(file.read_bytes().removeprefix(codecs.BOM_UTF8), file)
+        runs = _decode(read_bounded(file, "a results file", MAX_BYTES), file)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from error
     except msgspec.ValidationError as error:
@@ -73,6 +72,8 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
     """Decode one at a time, and share the values that repeat: they are most of a large run's memory."""
     decoder = msgspec.json.Decoder(Result)
     containers: dict[bytes, object] = {}
+    shared_index: Callable[[tuple[int, ...]], list[int]] = functools.lru_cache(4096)(list)
+    no_mismatches: list[Mismatch] = []
     for number, encoded in enumerate(msgspec.json.decode(array, type=list[msgspec.Raw])):
         try:
             result = decoder.decode(encoded)
@@ -83,6 +84,10 @@ def _results(array: msgspec.Raw) -> Iterator[Result]:
         for name in _REPEATED_CONTAINERS:
             value = getattr(result, name)
             setattr(result, name, containers.setdefault(msgspec.json.encode(value), value))
+        for mismatch in result.mismatches:
+            mismatch.output = sys.intern(mismatch.output)
+            mismatch.index = shared_index(tuple(mismatch.index))
+        result.mismatches = result.mismatches or no_mismatches
         yield result
 
 
