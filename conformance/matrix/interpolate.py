@@ -54,7 +54,7 @@ def _shared(layer: Layer, setup: Callable[..., Setup]) -> Iterator[Case]:
 
 
 def cases() -> Iterator[Case]:
-    nearest = Layer("nearest_interp_v2", tuple(kinds("float32")), compiles=False)
+    nearest = Layer("nearest_interp_v2", tuple(kinds("float32")))
     yield from _shared(nearest, functools.partial(_setup, "nearest"))
     # 26 / 22 * 11 is 13, but falls short of it in fp32.
     yield from nearest.variation("border", _setup("nearest", "odd", [2, 1, 26, 3], out_h=22, out_w=4))
@@ -62,7 +62,7 @@ def cases() -> Iterator[Case]:
     yield from integers.variation("plain", _setup("nearest", "odd", ODD, out_h=7, out_w=4), dtype="int32")
 
     # A weight of 0 times an infinity is NaN in one formula and not in another, so the data is finite.
-    bilinear = Layer("bilinear_interp_v2", compiles=False)
+    bilinear = Layer("bilinear_interp_v2")
     yield from _shared(bilinear, functools.partial(_setup, "bilinear", align_mode=0))
     yield from bilinear.variation("asymmetric", _setup("bilinear", "odd", ODD, out_h=8, out_w=5), "dynamic")
     fractional = _setup("bilinear", "odd", ODD, scale=[1.5, 1.5])

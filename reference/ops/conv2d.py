@@ -10,6 +10,7 @@ from reference.dot_products import dot_slack, magnitudes
 from reference.dtypes import FLOATS, Array
 from reference.errors import InvalidInput
 from reference.images import from_nchw, pads_of, require_pairs, to_nchw
+from reference.sizes import require_size
 
 
 def _sum_of_products(function: Function, outcome: Outcome, channels: int) -> Iterator[Close]:
@@ -60,6 +61,7 @@ def conv2d(
     require_pairs(strides=strides, dilations=dilations)
     pads = pads_of(paddings, padding_algorithm, images.shape[2:], weights.shape[2:], strides)
     dilations = (1, 1) if padding_algorithm == "SAME" else dilations
+    require_size([*images.shape[:2], *(images.shape[2 + axis] + sum(pads[axis]) for axis in range(2))])
     padded = np.pad(by_group, [(0, 0)] * 3 + pads)
     reaches = _reaches(weights, dilations)
     sizes = [(padded.shape[3 + axis] - reaches[axis]) // strides[axis] + 1 for axis in range(2)]
@@ -112,6 +114,7 @@ def conv2d_transpose(
             raise InvalidInput(f"the paddings {pads[axis]} leave {size + extra} pixels")
         canvas.append(size + extra + sum(pads[axis]))
         kept.append(slice(pads[axis][0], pads[axis][0] + size + extra))
+    require_size([len(x), groups * weights.shape[1], *canvas])
     result = np.zeros((len(x), groups, weights.shape[1], *canvas))
     for tap, pixels in _taps(weights, dilations, strides, images.shape[2:]):
         result[..., pixels[0], pixels[1]] += _mix_channels(

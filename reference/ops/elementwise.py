@@ -9,6 +9,7 @@ import numpy as np
 from reference.dtypes import DTYPES, FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput, Unsupported
 from reference.pointwise import Terms, pointwise, underflow
+from reference.sizes import require_size
 
 Binary = Callable[[Array, Array], Any]
 _NUMBERS = FLOATS + INTEGERS
@@ -28,6 +29,7 @@ def aligned(x: Array, y: Array, axis: int) -> tuple[Array, Array]:
     )
     if any(a != b and 1 not in (a, b) for a, b in zip(x.shape, y.shape, strict=True)):
         raise InvalidInput(f"the shapes {list(x.shape)} and {list(y.shape)} do not broadcast")
+    require_size(map(max, x.shape, y.shape))
     return x, y
 
 

@@ -9,6 +9,7 @@ from reference.dot_products import magnitudes, step_roundoff
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput, Unsupported
 from reference.images import from_nchw, to_nchw
+from reference.sizes import require_size
 from reference.slots import grouped
 
 _INPUTS = ("X", "OutSize", "SizeTensor", "Scale")
@@ -81,6 +82,7 @@ def interpolate(
         sizes = [int(np.float32(size) * each) for size, each in zip(images.shape[2:], scales, strict=True)]
     if len(sizes) != 2 or min(sizes) < 1:
         raise InvalidInput(f"the output size must be two positive numbers, not {sizes}")
+    require_size([*images.shape[:2], *sizes])
     if tuple(sizes) == images.shape[2:]:
         return x
     for axis, count in enumerate(sizes, 2):

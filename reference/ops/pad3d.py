@@ -6,6 +6,7 @@ import numpy as np
 from reference.catalogue import operator
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput
+from reference.sizes import require_size
 
 _WHD_AXES = {"NCDHW": (4, 3, 2), "NDHWC": (3, 2, 1)}
 
@@ -35,6 +36,8 @@ def pad3d(
         raise InvalidInput(f"unknown data_format {data_format!r}")
     if mode not in ("constant", "reflect", "replicate", "circular"):
         raise InvalidInput(f"unknown mode {mode!r}")
+    growth = dict(zip(_WHD_AXES[data_format], map(sum, zip(pads[::2], pads[1::2], strict=True)), strict=True))
+    require_size(size + growth.get(axis, 0) for axis, size in enumerate(x.shape))
     for axis, before, after in zip(_WHD_AXES[data_format], pads[::2], pads[1::2], strict=True):
         sources = _sources(x.shape[axis], before, after, mode)
         if mode == "constant":

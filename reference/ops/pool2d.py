@@ -10,6 +10,7 @@ from reference.dot_products import dot_slack, magnitudes
 from reference.dtypes import FLOATS, Array
 from reference.errors import InvalidInput
 from reference.images import from_nchw, pads_of, require_pairs, to_nchw
+from reference.sizes import require_size
 
 
 class _Window(NamedTuple):
@@ -70,6 +71,8 @@ def pool2d(
     ksize = sizes if global_pooling else ksize
     require_pairs(ksize=ksize, strides=strides)
     pads = pads_of(paddings, padding_algorithm, sizes, ksize, strides)
+    padded = [size + sum(pad) for size, pad in zip(sizes, pads, strict=True)]
+    require_size([*result.shape[:2], *(ksize if adaptive or global_pooling else padded)])
     divisors = []
     for axis, size, width, stride, pad in zip((2, 3), sizes, ksize, strides, pads, strict=True):
         if adaptive:

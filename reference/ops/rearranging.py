@@ -11,6 +11,7 @@ from reference.dtypes import DTYPES, FLOATS, INTEGERS, Array
 from reference.errors import InvalidInput
 from reference.ops.pad3d import fill_value
 from reference.overrides import integers
+from reference.sizes import require_size
 
 _copying = functools.partial(operator, dtypes=(*FLOATS, *INTEGERS, "bool"), moves_data=lambda attrs: True)
 
@@ -33,6 +34,7 @@ def tile(
     _require_rank(max(x.ndim, len(repeats)), 7)
     if min(repeats, default=0) < 0:
         raise InvalidInput(f"repeat_times {repeats} must not be negative")
+    require_size([*repeats, x.size])
     return np.tile(x, repeats)
 
 
@@ -58,6 +60,7 @@ def expand_v2(
     sizes = wanted[:added] + kept
     if min(sizes, default=0) < 0 or any(own not in (1, new) for own, new in zip(x.shape, kept, strict=True)):
         raise InvalidInput(f"{list(x.shape)} does not broadcast to {wanted}")
+    require_size(sizes)
     return np.broadcast_to(x, sizes).copy()
 
 
@@ -88,6 +91,7 @@ def pad(x: Array, *, paddings: Sequence[int] = (), pad_value: float = 0.0) -> Ar
         raise InvalidInput(f"rank {x.ndim} needs {2 * x.ndim} paddings of 0 or more, not {list(paddings)}")
     befores, afters = paddings[::2], paddings[1::2]
     sizes = [sum(each) for each in zip(befores, x.shape, afters, strict=True)]
+    require_size(sizes)
     padded = np.full(sizes, fill_value(pad_value, x.dtype), x.dtype)
     padded[tuple(slice(before, before + size) for before, size in zip(befores, x.shape, strict=True))] = x
     return padded
