@@ -44,7 +44,9 @@ class Target:
     tf32: bool = _option(False, "Leave TF32 on, as TensorRT does.")
     optimization_level: int | None = _option(None, "The builder's, from 0 to 5. Default: TensorRT's.")
     no_cache: bool = _option(False, "Start with no cached plans or timings, and keep none.")
-    case_timeout: float = _option(120.0, "Seconds that a case may take, with its engine's build.")
+    case_timeout: float | None = _option(
+        None, "Seconds that a case may take, with its engine's build. Default: 120, or 600 on a GPU."
+    )
 
     def __post_init__(self) -> None:
         if not self.backend:
@@ -59,12 +61,17 @@ class Target:
             raise UsageError("--shape sizes the inputs of a --model, and there is none")
         if self.optimization_level not in (None, *range(6)):
             raise UsageError(f"--optimization-level must be from 0 to 5, not {self.optimization_level}")
-        if not 0 < self.case_timeout <= 86400:
+        if not 0 < self.case_seconds <= 86400:
             raise UsageError(f"--case-timeout must be above 0 and at most a day, not {self.case_timeout}")
 
     @property
     def needs_gpu(self) -> bool:
         return self.backend in ("tensorrt", "paddle-trt")
+
+    @property
+    def case_seconds(self) -> float:
+        """Builds take turns on a GPU, so with 16 workers one of 10 seconds takes minutes."""
+        return (600 if self.needs_gpu else 120) if self.case_timeout is None else self.case_timeout
 
     @property
     def command(self) -> str:

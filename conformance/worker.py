@@ -98,7 +98,7 @@ def describe(target: Target) -> Environment:
 
 def call(target: Target, function: Callable[..., object], args: Sequence[object]) -> object:
     backend = _start(target)
-    with _deadline(target.case_timeout):
+    with _deadline(target.case_seconds):
         return function(backend, *args)
 
 
@@ -136,7 +136,7 @@ def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool)
         engine = _Build(backend, cases[0].engine, journal.fileno())
         is_poisoned = False
         for case in cases:
-            with _deadline(target.case_timeout):
+            with _deadline(target.case_seconds):
                 try:
                     result = judge(case, backend, engine)
                     if timed and result.status == "pass":

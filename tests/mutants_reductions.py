@@ -4,7 +4,6 @@ from tests.mutants import ACCEPTED, SHAPE, VALUES, Mutant
 
 _WIDE = 'return ctx.cast(x, "float32")'
 _MEAN = 'return {"Out": _accumulated(ctx, x, "AVG", axes, attrs)}'
-_TANH = "ctx.network.add_activation(x, ctx.trt.ActivationType.TANH).get_output(0)"
 _THROUGH_FP16 = {_WIDE: 'return ctx.cast(ctx.cast(x, "float16"), "float32")'}
 MUTANTS = [
     Mutant(
@@ -48,7 +47,7 @@ MUTANTS = [
     ),
     Mutant(
         "reductions-infinities_taken_for_nan",
-        {_TANH: 'ctx.elementwise("SUB", x, x)'},
+        {"Term(ctx, wide).nan_or_zero().tensor": 'ctx.elementwise("SUB", wide, wide)'},
         "reduce_min-default posinf",
         VALUES,
     ),
@@ -64,6 +63,9 @@ MUTANTS = [
         {"len(set(axes)) == len(axes)": "True"},
         "reduce_prod-invalid axis_twice",
         ACCEPTED,
+    ),
+    Mutant(
+        "reductions-minima_padded_with_zero", {'"MIN": 2**31 - 1': '"MIN": 0'}, "reduce_min- int32", VALUES
     ),
     Mutant("cumsum-exclusive_unread", {'attrs["exclusive"]': "False"}, "cumsum-exclusive", VALUES),
     Mutant("cumsum-reverse_unread", {'attrs["reverse"]': "False"}, "cumsum-axis-fp32-static-ones", VALUES),

@@ -24,7 +24,7 @@ MUTANTS = [
     ),
     Mutant(
         "search-integers_as_floats",
-        {"ctx.dtype(rows) not in FLOATS": "False"},
+        {"ctx.dtype(x) not in FLOATS": "False"},
         "arg_min-axis-int32 topmost",
         VALUES,
     ),

@@ -38,14 +38,12 @@ def assert_same(simulated, recorded, ulps, what):
     assert agree.all(), f"{what}: simulated {simulated[~agree]}, recorded {recorded[~agree]}"
 
 
-@pytest.mark.parametrize("name", sorted(set(PROBES) - {"top_k_axis_1_of_rank_5", "cast_fp32"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(PROBES) - {"top_k_axis_1_of_rank_5", "cast_fp32", "reduce_int32"})
+)
 def test_it_does_what_the_gpu_did(sim, name):
     probe = PROBES[name]
     stale = f"record {name} on a GPU, as docs/simulator.md describes"
-    if probe.define.__module__ != "tests.layer_probes" and not any(
-        name in each.probes for each in RECORDINGS
-    ):
-        pytest.skip("this probe has no recording from a GPU")
     assert all(name in recording.probes for recording in RECORDINGS), stale
     able = [each for each in RECORDINGS if each.probes[name][0].outcome != "unsupported"]
     assert able, stale
@@ -69,6 +67,15 @@ def test_it_gives_no_answer_where_the_gpu_gave_garbage(sim):
     right = np.sort(inputs["X"], axis=1)[:, :2]
     assert any((each.probes[probe.name][0].outputs["MIN_2"].array() != right).any() for each in RECORDINGS)
     with pytest.raises(NotModelled, match="garbage"):
+        probe.build(sim).run(inputs)
+
+
+def test_it_gives_no_answer_where_the_gpu_rounded_integers(sim):
+    probe = PROBES["reduce_int32"]
+    (inputs,) = probe.runs
+    right = inputs["X"].min(axis=1)
+    assert any((each.probes[probe.name][0].outputs["MIN"].array() != right).any() for each in RECORDINGS)
+    with pytest.raises(NotModelled, match="rounds as a float"):
         probe.build(sim).run(inputs)
 
 

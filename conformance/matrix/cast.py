@@ -5,9 +5,9 @@ import numpy as np
 
 from conformance.cases import MIXED, Case, ShapeMode
 from conformance.data import Draw, Shapes, of_kind
-from conformance.matrix.reshaping import NO_ROWS, on
+from conformance.matrix.reshaping import on
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, invalid, single
-from conformance.matrix.terms.lean import engine, in_each_float
+from conformance.matrix.terms.lean import NO_ROWS, engine, in_each_float
 from reference.dtypes import DTYPE_CODES, Array, Tensors
 
 CODES = {name: code for code, name in DTYPE_CODES.items()}

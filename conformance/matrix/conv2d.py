@@ -14,19 +14,19 @@ from conformance.matrix.terms.layered import (
     in_layout,
     weights,
 )
+from conformance.matrix.terms.lean import NO_ROWS
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput
 
 ODD: list[Span] = [(1, 2, 3), 6, (6, 7, 12), (7, 10, 13)]
-EMPTY: list[Span] = [(0, 0, 2), 2, 4, 5]
-ONES: list[Span] = [(1, 1, 3), 1, (1, 1, 2), 1]
+EMPTY: list[Span] = [NO_ROWS, 2, 4, 5]
+ONES: list[Span] = [1, 1, 1, 4]
 
 
 def _setup(label: str, nchw: Sequence[Span], filters: Sequence[int], **attrs: Any) -> Setup:
     inputs = {"Input": features(*in_layout(attrs.get("data_format", ""), nchw)), "Filter": weights(*filters)}
-    setup = Setup(label, inputs, attrs)
-    return replace(setup, shape_modes=EXPLICIT_BATCH) if label == "empty" else setup
+    return Setup(label, inputs, attrs)
 
 
 def _odd(*filters: int, **attrs: Any) -> Setup:
@@ -37,7 +37,7 @@ def _conv2d() -> Iterator[Case]:
     layer = Layer("conv2d")
     setups = [
         _odd(5, 6, 3, 2, strides=[2, 1], paddings=[1, 2]),
-        _setup("ones", ONES, [1, 1, 1, 1]),
+        _setup("ones", ONES, [1, 1, 1, 2]),
         _setup("empty", EMPTY, [3, 2, 2, 2]),
         _setup(MODEL, [(1, 1, 2), 32, 14, 14], [32, 32, 3, 3], paddings=[1, 1]),
     ]
@@ -76,7 +76,7 @@ def _depthwise() -> Iterator[Case]:
     layer = Layer("depthwise_conv2d")
     setups = [
         _odd(6, 1, 3, 2, groups=6, strides=[1, 2], paddings=[2, 1]),
-        _setup("ones", ONES, [1, 1, 1, 1]),
+        _setup("ones", ONES, [1, 1, 1, 2]),
         _setup("empty", EMPTY, [2, 1, 2, 2], groups=2),
         _setup(MODEL, [(1, 1, 2), 48, 14, 14], [48, 1, 5, 5], groups=48, paddings=[2, 2]),
     ]
@@ -93,7 +93,7 @@ def _transpose() -> Iterator[Case]:
     layer = Layer("conv2d_transpose")
     setups = [
         _odd(6, 5, 3, 2, strides=[2, 3], paddings=[1, 0]),
-        _setup("ones", ONES, [1, 1, 1, 1]),
+        _setup("ones", ONES, [1, 1, 1, 2]),
         _setup("empty", EMPTY, [2, 3, 2, 2]),
         _setup(MODEL, [(1, 1, 2), 16, 10, 10], [16, 16, 4, 4], strides=[2, 2], paddings=[1, 1]),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, of_kind
-from conformance.matrix.terms.cover import Drawn, Setup, invalid, single
+from conformance.matrix.terms.cover import Drawn, Setup, Span, invalid, single
 from conformance.matrix.terms.pointwise import (
     EMPTY,
     FLOAT_LABELS,
@@ -83,12 +83,27 @@ def _tiny_gaps(draw: Draw, kind: str, shapes: Shapes) -> Array:
 
 
 # Two axes have one size, so that a wrong alignment gives wrong values, where TensorRT would refuse others.
-_VARIANTS = [
-    Variant("axis1", {"axis": 1}, {"X": EMPTY, "Y": [5]}),
-    Variant("x_lower", {}, {"X": [5], "Y": [(0, 5, 9), 5]}),
-    Variant("x_lower_axis1", {"axis": 1}, {"X": [5], "Y": EMPTY}),
-    Variant("y_scalar", {}, {"X": EMPTY, "Y": []}),
-]
+_SQUARE: list[Span] = [(0, 5, 9), 5]
+_CUBES: list[Span] = [(0, 3, 4), 5, 5]
+_Y_SCALAR = Variant("y_scalar", {}, {"X": EMPTY, "Y": []})
+_LONG_FORMULAS = tuple(f"elementwise_{name}" for name in ("min", "max", "pow", "floordiv", "mod"))
+"""Their kernels take too long to compile for a second engine of rank 3."""
+
+
+def _variants(op: str) -> list[Variant]:
+    """A comparison's shapes must also broadcast from the end, which axis 0 does not allow."""
+    return [
+        Variant("axis0", {"axis": 0}, {"X": _SQUARE, "Y": _SQUARE[:1]})
+        if op in _LONG_FORMULAS
+        else Variant("axis1", {"axis": 1}, {"X": _CUBES, "Y": [5]}),
+        Variant("x_lower", {}, {"X": [5], "Y": _SQUARE}),
+        Variant("x_lower_axis1", {"axis": 1}, {"X": [5], "Y": _CUBES})
+        if op in _COMPARISONS
+        else Variant("x_lower_axis0", {"axis": 0}, {"X": _SQUARE[:1], "Y": _SQUARE}),
+        _Y_SCALAR,
+    ]
+
+
 _MAKERS = {
     "elementwise_div": {"Y": _divisors},
     "elementwise_floordiv": {"Y": _divisors},
@@ -116,7 +131,7 @@ _INVALID = {
 
 def cases() -> Iterator[Case]:
     plans = {
-        op: Plan(op, variants=_VARIANTS, makers=_MAKERS.get(op, {}), has_implicit=op not in _COMPARISONS)
+        op: Plan(op, variants=_variants(op), makers=_MAKERS.get(op, {}), has_implicit=op not in _COMPARISONS)
         for op in _INVALID
     }
     for op, plan in plans.items():
@@ -132,6 +147,7 @@ def cases() -> Iterator[Case]:
     by_sample = replace(plans["elementwise_mul"], mode="axis0", attrs={"axis": 0})
     for shape_mode in ("dynamic", "implicit"):
         yield from by_sample.engine("odd", "float32", shape_mode, {"X": ODD, "Y": ODD[:2]})
+    yield from plans["elementwise_add"].variant(_Y_SCALAR, "float32")
     yield single("elementwise_add", "default", Setup("scalar", {"X": [], "Y": []}))
     yield single(
         "elementwise_add", "batch_axis", Setup("odd", {"X": [5, 5, 5], "Y": [5, 5]}), "float32", "implicit"

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, kinds, of_kind
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
-from conformance.matrix.terms.lean import engine, in_each_float
+from conformance.matrix.terms.lean import NO_ROWS, engine, in_each_float
 from reference.dtypes import Array, Tensors
 
 Spans = Sequence[Span]
@@ -56,8 +56,8 @@ def _slices(op: str, attribute: str) -> Iterator[Case]:
         setup("odd", ODD, [(1, 6, 11)], -1),
         setup("ones", [5, 1, 3], [1]),
         setup("ones", [2, 1, 3], [4], -2),
-        setup("empty", ODD, [(0, 0, 3)], 1),
-        setup("empty", [(0, 0, 3), 4, 2], [3], 1),
+        setup("empty", ODD, [NO_ROWS], 1),
+        setup("empty", [NO_ROWS, 4, 2], [3], 1),
         setup(MODEL, [4, 64, 96], [20], 1),
     ]
     yield from _indexing(op, setups)
@@ -80,7 +80,7 @@ def _gather_nd() -> Iterator[Case]:
         setup("odd", ODD, [(1, 2, 4), 5, 3]),
         setup("ones", [5, 1, 3], [4, 1, 1]),
         setup("ones", [3, 1, 4], [2]),
-        setup("empty", ODD, [(0, 0, 3), 2]),
+        setup("empty", ODD, [NO_ROWS, 2]),
         setup(MODEL, [4, 64, 96], [4, 20, 2]),
     ]
     yield from _indexing(op, setups)
@@ -100,7 +100,7 @@ def _take_along_axis() -> Iterator[Case]:
         setup("odd", ODD, [ODD[0], (1, 6, 11), ODD[2]], -2),
         setup("ones", [5, 1, 3], [1, 1, 3], 0),
         setup("ones", [2, 1, 3], [2, 4, 3], 1),
-        setup("empty", [(0, 0, 3), 4, 2], [(0, 0, 3), 3, 2], 1),
+        setup("empty", [NO_ROWS, 4, 2], [NO_ROWS, 3, 2], 1),
         setup(MODEL, [4, 64, 96], [4, 20, 96], 1),
     ]
     yield from _indexing(op, setups)
@@ -131,7 +131,7 @@ def _lookup_table() -> Iterator[Case]:
         setup("odd", small, ODD[:2], padding_idx=0),
         setup("ones", [39, 1], [5, 1]),
         setup("ones", small, [5, 1], padding_idx=-2),
-        setup("empty", small, [(0, 0, 3), 4]),
+        setup("empty", small, [NO_ROWS, 4]),
         setup(MODEL, [260, 64], [2, 32]),
     ]
     yield from in_each_float(op, "index32", setups)
@@ -146,7 +146,7 @@ def _where() -> Iterator[Case]:
         return Setup(label, {"X": x, "Y": y or x, "Condition": Drawn(condition or x, "bool")})
 
     op, odd = "where", setup("odd", ODD)
-    others = [setup("ones", [1, 9, 1]), setup("empty", [(0, 0, 3), 4, 2]), setup(MODEL, [8, 48, 48])]
+    others = [setup("ones", [1, 9, 1]), setup("empty", [NO_ROWS, 4, 2]), setup(MODEL, [8, 48, 48])]
     yield from in_each_float(op, "default", [odd, *others], has_implicit=False)
     yield from engine(op, "default", setup("scalar", []))
     yield from engine(op, "default", odd, "int32")

@@ -9,6 +9,7 @@ from conformance.cases import Case
 from conformance.data import kinds
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
 from conformance.matrix.terms.layered import EXPLICIT_BATCH, Layer, features, in_layout, weights
+from conformance.matrix.terms.lean import NO_ROWS
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (3, 5, 9), (4, 7, 14)]
@@ -29,7 +30,7 @@ def _shared(layer: Layer, setup: Callable[..., Setup]) -> Iterator[Case]:
     setups = [
         odd(out_h=11, out_w=6),
         setup("ones", [(1, 1, 3), 1, (1, 1, 2), 3], out_h=3, out_w=1),
-        replace(setup("empty", [(0, 0, 2), 2, 2, 3], out_h=4, out_w=4), shape_modes=EXPLICIT_BATCH),
+        setup("empty", [NO_ROWS, 2, 2, 3], out_h=4, out_w=4),
         setup(MODEL, [(1, 1, 2), 16, 14, 14], scale=[2.0, 2.0]),
     ]
     yield from layer.main("plain", setups)

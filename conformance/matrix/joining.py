@@ -3,9 +3,9 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.reshaping import BATCH, NO_ROWS, ODD, in_each_dtype, on
+from conformance.matrix.reshaping import BATCH, ODD, in_each_dtype, on
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
-from conformance.matrix.terms.lean import engine
+from conformance.matrix.terms.lean import NO_ROWS, engine
 from reference.dtypes import Tensors
 from reference.slots import flat
 
@@ -46,13 +46,13 @@ def _concat(op: str = "concat") -> Iterator[Case]:
 def _stack(op: str = "stack") -> Iterator[Case]:
     setups = [
         _parts("odd", *[ODD[:3]] * 3, axis=1),
-        _parts("odd", *[ODD[:3]] * 2, axis=-1),
-        _parts("odd", *[[BATCH, 2, 2]] * 2, axis=-2),
-        _parts("ones", *[[1, 13]] * 2),
+        _parts("odd", *[ODD[:2]] * 2, axis=-1),
+        _parts("odd", *[[BATCH, 2]] * 2, axis=-2),
         _parts("ones", *[[]] * 12, axis=-1),
+        _parts("ones", *[[1, 13]] * 2),
         _parts("ones", [13, 1], axis=2),
         _parts("empty", *[[NO_ROWS, 3]] * 2, axis=1),
-        _parts(MODEL, *[[1, 64, 64]] * 4, axis=2),
+        _parts(MODEL, *[[64, 64]] * 4, axis=1),
     ]
     yield from in_each_dtype(op, setups)
     yield from engine(op, "batch_axis", _parts("odd", ODD, ODD, axis=-5), shape_mode="dynamic")

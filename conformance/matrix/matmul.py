@@ -12,6 +12,7 @@ from conformance.matrix.terms.layered import (
     features,
     weights,
 )
+from conformance.matrix.terms.lean import NO_ROWS
 
 BATCH: Span = (1, 2, 4)
 ROWS: Span = (1, 5, 9)
@@ -27,7 +28,7 @@ def cases() -> Iterator[Case]:
     setups = [
         _setup("odd", [BATCH, ROWS, INNER], [BATCH, INNER, 3]),
         _setup("ones", [(1, 1, 3), 1, 1], [(1, 1, 3), 1, 1]),
-        replace(_setup("empty", [(0, 0, 2), 3], [3, 4], is_weight=True), shape_modes=EXPLICIT_BATCH),
+        _setup("empty", [NO_ROWS, 3], [3, 4], is_weight=True),
         _setup(MODEL, [(1, 1, 2), 16, 128], [128, 96], is_weight=True),
     ]
     yield from layer.main("plain", setups)

@@ -6,7 +6,6 @@ from typing import Any
 from conformance.cases import Case
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
 from conformance.matrix.terms.layered import (
-    EXPLICIT_BATCH,
     FINITE,
     LONE,
     Layer,
@@ -14,6 +13,7 @@ from conformance.matrix.terms.layered import (
     features,
     weights,
 )
+from conformance.matrix.terms.lean import NO_ROWS
 from reference.dtypes import Tensors
 
 BATCH: Span = (1, 2, 4)
@@ -38,7 +38,7 @@ def _batch_norm() -> Iterator[Case]:
     setups = [
         _batch("odd", IMAGES, 3),
         _batch("ones", [(1, 1, 3), 1, (1, 1, 2), 1], 1),
-        replace(_batch("empty", [(0, 0, 2), 2, 3, 4], 2), shape_modes=EXPLICIT_BATCH),
+        _batch("empty", [NO_ROWS, 2, 3, 4], 2),
         _batch(MODEL, [(1, 1, 2), 64, 14, 14], 64, use_global_stats=True, epsilon=0.001),
     ]
     yield from layer.main("nchw", setups)
@@ -66,12 +66,13 @@ def _layer(label: str, leading: Sequence[Span], normalised: Sequence[int], **att
 
 def _layer_norm() -> Iterator[Case]:
     layer = Layer("layer_norm", (*FINITE, *LONE[1:], "hundreds", "offset"))
-    odd = _layer("odd", TOKENS[:2], [13])
+    odd = _layer("odd", [(1, 10, 24)], [13])
     setups = [
-        odd,
-        _layer("ones", [(1, 1, 3), 1], [1]),
-        replace(_layer("empty", [(0, 0, 2), 2], [4]), shape_modes=EXPLICIT_BATCH),
-        _layer(MODEL, [(1, 1, 2), 16], [768]),
+        _layer("odd", TOKENS[:2], [13]),
+        *[odd] * 2,
+        _layer("ones", [1], [1]),
+        _layer("empty", [NO_ROWS], [4]),
+        _layer(MODEL, [16], [768]),
     ]
     yield from layer.main("last_axis", setups)
     two_axes = _layer("odd", [BATCH], [3, 5], epsilon=0.001)
@@ -80,7 +81,7 @@ def _layer_norm() -> Iterator[Case]:
     yield from layer.variation("free_axes", free, "dynamic")
     yield from layer.variation("scale_only", _without(odd, "Bias"))
     yield from layer.variation("bias_only", _without(odd, "Scale"))
-    yield from layer.variation("bare", Setup("odd", {"X": features(*TOKENS)}), "dynamic")
+    yield from layer.variation("bare", Setup("odd", {"X": features((1, 10, 24), 13)}), "dynamic")
     yield invalid(layer.op, _layer("axis_zero", [], [2, 3]))
     yield invalid(layer.op, _layer("axis_negative", [2], [3], begin_norm_axis=-1))
     yield invalid(layer.op, _layer("axis_of_rank", [2, 3], []))

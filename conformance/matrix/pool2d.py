@@ -7,7 +7,6 @@ import numpy as np
 from conformance.cases import Case
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
 from conformance.matrix.terms.layered import (
-    EXPLICIT_BATCH,
     FINITE,
     LONE,
     Layer,
@@ -15,6 +14,7 @@ from conformance.matrix.terms.layered import (
     features,
     in_layout,
 )
+from conformance.matrix.terms.lean import NO_ROWS
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (6, 7, 12), (7, 10, 13)]
@@ -37,7 +37,7 @@ def cases() -> Iterator[Case]:
     setups = [
         _odd("max", 3, 4, **padded),
         _setup("ones", [(1, 1, 3), 1, (1, 1, 2), 1], "max", [1, 1]),
-        replace(_setup("empty", [(0, 0, 2), 2, 4, 5], "max", [2, 2]), shape_modes=EXPLICIT_BATCH),
+        _setup("empty", [NO_ROWS, 2, 4, 5], "max", [2, 2]),
         _setup(MODEL, [(1, 1, 2), 16, 28, 28], "max", [3, 3], strides=[2, 2], paddings=[1, 1]),
     ]
     yield from MAX.main("max", setups)

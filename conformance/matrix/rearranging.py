@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.reshaping import BATCH, NO_ROWS, ODD, in_each_dtype, on
+from conformance.matrix.reshaping import BATCH, ODD, in_each_dtype, on
 from conformance.matrix.terms.cover import MODEL, Setup, Values, invalid, single
-from conformance.matrix.terms.lean import engine
+from conformance.matrix.terms.lean import NO_ROWS, engine
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput
 from reference.overrides import integers

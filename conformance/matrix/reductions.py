@@ -10,10 +10,11 @@ import numpy as np
 from conformance.cases import Case
 from conformance.data import Draw, Maker, Shapes, of_kind
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, invalid, single
-from conformance.matrix.terms.lean import engine, in_each_float
+from conformance.matrix.terms.lean import NO_ROWS, engine, in_each_float
 from reference.dtypes import Array, Tensors, is_float
 
 ODD: list[Span] = [(1, 3, 6), (2, 5, 8), (3, 7, 13)]
+ROWS: list[Span] = [(1, 9, 12), (3, 7, 13)]
 INT32, FLOAT32 = 2, 5
 
 
@@ -55,29 +56,33 @@ def _setup(label: str, shape: Sequence[Span], make: Maker | None = terms, **attr
 
 def _reduction(op: str, make: Maker | None) -> Iterator[Case]:
     is_extreme = make is None
-    no_terms = _setup("empty", [3, (0, 0, 4), 2], make, dim=[1])
+    no_terms = _setup("empty", [3, NO_ROWS], make, dim=[1])
     setups = [
         _setup("odd", ODD, make, dim=[1]),
-        _setup("odd", ODD, make, dim=[-1], keep_dim=True),
+        _setup("odd", ROWS, make, dim=[-1], keep_dim=True),
+        _setup("odd", ROWS, make, dim=[1]),
         _setup("odd", ODD, make, dim=[2, -2], keep_dim=True),
         _setup("ones", [3, 1, 5], make, dim=[-1, 0], keep_dim=True),
-        _setup("ones", [1, 7, 2], make, dim=[]),
-        _setup("ones", [5, 1, 3], make, dim=[1]),
-        _setup("empty", [(0, 0, 3), 5, 2], make, dim=[1]),
+        _setup("ones", [1, 14], make, dim=[]),
+        _setup("ones", [15, 1], make, dim=[1]),
+        _setup("empty", [NO_ROWS, 5], make, dim=[1]),
         *([] if is_extreme else [no_terms]),
-        _setup(MODEL, [2, 96, 7, 7], make, dim=[2, 3]),
+        # An extreme needs a pointwise kernel too, which is slow to build at rank 4.
+        _setup(MODEL, [192, 49], make, dim=[1])
+        if is_extreme
+        else _setup(MODEL, [2, 96, 7, 7], make, dim=[2, 3]),
     ]
     yield from in_each_float(op, "dim", setups)
     yield from engine(op, "default", _setup("odd", ODD, make))
-    everything = _setup("odd", [(1, 2, 3), 3, (1, 4, 5)], make, dim=[1], reduce_all=True)
+    everything = _setup("odd", [(1, 6, 9), (1, 4, 5)], make, dim=[1], reduce_all=True)
     yield from engine(op, "all", everything, shape_mode="dynamic")
     yield from engine(op, "dim", _setup("scalar", [], make, dim=[-1], keep_dim=True))
     yield from engine(op, "dim", setups[0], "int32", "dynamic")
-    yield from engine(op, "dim", setups[3], "int64")
+    yield from engine(op, "dim", setups[4], "int64")
     yield invalid(op, _setup("axis_above", ODD, dim=[3], reduce_all=True))
     yield invalid(op, _setup("axis_twice", ODD, dim=[1, -2]))
     if is_extreme:
-        yield invalid(op, no_terms)
+        yield invalid(op, _setup("empty", [3, 0], dim=[1]))
         yield invalid(op, _setup("shrunk", [3, (0, 2, 4)], dim=[1]), shape_mode="dynamic", point="min")
     if op not in ("reduce_sum", "reduce_mean"):
         yield invalid(op, _setup("booleans", ODD), "bool")
@@ -95,14 +100,15 @@ def _sum_alone() -> Iterator[Case]:
 def _cumsum() -> Iterator[Case]:
     op = "cumsum"
     setups = [
-        _setup("odd", ODD),
-        _setup("odd", ODD, axis=1, exclusive=True, reverse=True),
-        _setup("odd", ODD, axis=-2, exclusive=True),
+        _setup("odd", ROWS),
+        _setup("odd", ROWS, axis=1, exclusive=True, reverse=True),
+        _setup("odd", ROWS, axis=-1, exclusive=True),
         _setup("ones", [9, 1, 2], axis=0, reverse=True),
-        _setup("ones", [3, 1, 2], axis=1, exclusive=True),
-        _setup("empty", [(0, 0, 3), 5, 2], axis=1),
-        _setup("empty", [3, (0, 0, 4), 2], axis=1),
-        _setup(MODEL, [4, 128, 16], axis=1),
+        _setup("ones", [6, 1], axis=1, exclusive=True),
+        _setup("ones", [1, 6], axis=1, reverse=True),
+        _setup("empty", [NO_ROWS, 5], axis=1),
+        _setup("empty", [3, NO_ROWS], axis=1),
+        _setup(MODEL, [128, 64], axis=0),
     ]
     yield from in_each_float(op, "axis", setups)
     yield from engine(op, "exclusive", _setup("odd", ODD, axis=-2, exclusive=True))

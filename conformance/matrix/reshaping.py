@@ -3,11 +3,10 @@ from typing import Any
 
 from conformance.cases import Case
 from conformance.matrix.terms.cover import MODEL, Setup, Span, Values, invalid, single
-from conformance.matrix.terms.lean import engine, in_each_float
+from conformance.matrix.terms.lean import NO_ROWS, engine, in_each_float
 from reference.dtypes import Tensors
 
 BATCH: Span = (1, 2, 4)
-NO_ROWS: Span = (0, 0, 3)
 ODD: list[Span] = [BATCH, (2, 3, 5), 6, (3, 5, 7)]
 
 
@@ -38,7 +37,7 @@ def _reshape2(op: str = "reshape2") -> Iterator[Case]:
         on(MODEL, [1, 64, 256], shape=[0, 0, 8, 32]),
     ]
     yield from in_each_dtype(op, setups)
-    placeholders = Values([(0, 0, 4), -1, (1, 2, 6)])
+    placeholders = Values([NO_ROWS, -1, (1, 2, 6)])
     shape = Setup("odd", {"X": [(3, 4, 6), 24], "Shape": placeholders}, {"shape": [-1]})
     yield from engine(op, "shape_tensor", shape, shape_mode="dynamic")
     sizes = {"ShapeTensor.0": Values([(1, 2, 6)]), "ShapeTensor.1": Values([-1], ())}

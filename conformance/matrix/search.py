@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.terms.lean import engine, in_each_float
+from conformance.matrix.terms.lean import NO_ROWS, engine, in_each_float
 from reference.dtypes import Tensors, is_float
 
 ODD: list[Span] = [(1, 3, 6), (15, 17, 40), (1, 5, 7)]
@@ -23,7 +23,7 @@ def _arg_best(op: str) -> Iterator[Case]:
         _setup("odd", ODD, axis=-2, keepdims=True, dtype=2),
         _setup("ones", [19, 1, 3], axis=0, keepdims=True),
         _setup("ones", [5, 1, 3], axis=1, dtype=-1),
-        _setup("empty", [(0, 0, 3), 17], axis=1),
+        _setup("empty", [NO_ROWS, 17], axis=1),
         _setup(MODEL, LOGITS, axis=-1),
     ]
     yield from in_each_float(op, "axis", setups)
@@ -45,7 +45,7 @@ def _argsort() -> Iterator[Case]:
         _setup("odd", fixed, descending=True),
         _setup("ones", [19, 1, 3], axis=0, descending=True),
         _setup("ones", [5, 3, 1]),
-        _setup("empty", [(0, 0, 3), 7]),
+        _setup("empty", [NO_ROWS, 7]),
         _setup(MODEL, LOGITS),
     ]
     yield from in_each_float(op, "axis", setups)

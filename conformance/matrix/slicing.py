@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
-from conformance.matrix.reshaping import BATCH, NO_ROWS, ODD, in_each_dtype
+from conformance.matrix.reshaping import BATCH, ODD, in_each_dtype
 from conformance.matrix.terms.cover import MODEL, Setup, Span, Values, invalid, single
-from conformance.matrix.terms.lean import engine
+from conformance.matrix.terms.lean import NO_ROWS, engine
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput

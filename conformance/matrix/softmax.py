@@ -5,7 +5,8 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.terms.layered import EXPLICIT_BATCH, FINITE, LONE, Layer, bf16_accident, features
+from conformance.matrix.terms.layered import FINITE, LONE, Layer, bf16_accident, features
+from conformance.matrix.terms.lean import NO_ROWS
 from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 4), (2, 3, 5), 5, (1, 7, 37)]
@@ -20,7 +21,7 @@ def cases() -> Iterator[Case]:
     setups = [
         _setup("odd", *ODD),
         _setup("ones", (1, 1, 3), 1),
-        Setup("empty", {"X": features((0, 0, 2), 3)}, {}, EXPLICIT_BATCH),
+        _setup("empty", NO_ROWS, 3),
         _setup(MODEL, (1, 2, 2), 1000),
     ]
     yield from layer.main("last_axis", setups)

@@ -37,7 +37,7 @@ class Shrinker:
         self.tries = 0
         self.ran_out_of_time = False
         self._runner, self._seed = runner, target.seed
-        self._try_seconds = target.case_timeout if failure.result.status == "timeout" else 0.0
+        self._try_seconds = target.case_seconds if failure.result.status == "timeout" else 0.0
         self._seen: set[int] = set()
 
     def shrink(self, seconds: float) -> None:

@@ -3,8 +3,9 @@ import math
 import numpy as np
 
 from converters.context import Context, Size
-from converters.ops.reductions import NUMBERS, accumulator, volume
+from converters.ops.reductions import accumulator, volume
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import NUMBERS
 from converters.versions import Tensor
 
 

@@ -1,8 +1,11 @@
 import numpy as np
 
 from converters.context import Context, Size
-from converters.ops.reductions import FLOATS, NUMBERS, reduce, spread
+from converters.extents import shape_of
+from converters.moving import window
+from converters.ops.reductions import spread
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import FLOATS, NUMBERS
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
@@ -82,8 +85,9 @@ def gather_nd(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if index.shape[-1] == -1:
         index = ctx.reshape(index, [*ctx.sizes(index)[:-1], depth])
     if not depth:  # Each pick is all of X.
-        zeros = reduce(ctx, index, "SUM", [len(index.shape) - 1], keep_dim=False)
-        return {"Out": _gather(ctx, ctx.reshape(x, [1, *ctx.sizes(x)]), zeros, "DEFAULT")}
+        *picks, _ = shape_of(ctx, index)
+        once = ctx.reshape(x, [1] * len(picks) + ctx.sizes(x))
+        return {"Out": window(ctx, once, picks + shape_of(ctx, x), {}, mode="WRAP")}
     return {"Out": _gather(ctx, x, _from_start(ctx, index, ctx.sizes(x)[:depth]), "ND")}
 
 

@@ -1,6 +1,6 @@
 from converters.context import Context
 from converters.extents import Extent, extents, overridden, product, shape_of
-from converters.moving import reshaped, window
+from converters.moving import joined, reshaped, window
 from converters.ops.pad3d import bordered, fill_value
 from converters.registry import Attrs, Inputs, converter
 from converters.versions import Tensor
@@ -74,7 +74,12 @@ def _rolled(ctx: Context, x: Tensor, shape: list[Extent], axes: list[int], shift
     for axis, shift in zip(axes, shifts, strict=True):
         period = shape[axis].at_least(1)  # Whole turns go, so that no position overflows.
         starts[axis] -= shift - shift // period * period
-    return window(ctx, x, shape, starts, mode="WRAP")
+    if ctx.dtype(x) != "bool":
+        return window(ctx, x, shape, starts, mode="WRAP")
+    for axis, start in starts.items():  # TensorRT 8 wraps booleans only from a start of 0.
+        period = shape[axis].at_least(1)
+        x, starts[axis] = joined(ctx, [x, x], axis), start - start // period * period
+    return window(ctx, x, shape, starts)
 
 
 def _own_axes(ctx: Context, x: Tensor, attrs: Attrs) -> list[int]:
@@ -97,8 +102,13 @@ def pad(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         if before or after:
             ctx.require_visible(axis := ctx.axis(listed, x))
             starts[axis], shape[axis] = Extent(ctx, -before), shape[axis] + (before + after)
+    return {"Out": filled(ctx, x, shape, starts, fill)}
+
+
+def filled(ctx: Context, x: Tensor, shape: list[Extent], starts: dict[int, Extent], fill: float) -> Tensor:
+    """A window that may reach beyond `x` on the axes that have a start."""
     if not ctx.implicit_batch:
-        return {"Out": window(ctx, x, shape, starts, mode="FILL", fill=ctx.constant(fill, dtype))}
+        return window(ctx, x, shape, starts, mode="FILL", fill=ctx.constant(fill, ctx.dtype(x)))
     for axis in starts:  # Here Slice takes no fill value. A border of it, replicated, comes to the same.
         x, starts[axis] = bordered(ctx, x, axis, fill), starts[axis] + 1
-    return {"Out": window(ctx, x, shape, starts, mode="CLAMP")}
+    return window(ctx, x, shape, starts, mode="CLAMP")

@@ -3,20 +3,40 @@ import functools
 import numpy as np
 
 from converters.context import Context, Size
+from converters.extents import Extent, shape_of
+from converters.moving import reshaped, window
+from converters.ops.rearranging import filled
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import FLOATS, NUMBERS, Term
 from converters.versions import Tensor
 from reference.dtypes import DTYPE_CODES
 from reference.errors import Unsupported
 
-FLOATS = ("float32", "float16", "bfloat16")
-NUMBERS = (*FLOATS, "int32", "int64")
+_NEUTRAL = {"SUM": 0, "PROD": 1, "MAX": -(2**31), "MIN": 2**31 - 1}
 
 
 def reduce(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: bool) -> Tensor:
     if not len(x.shape):
         return ctx.reshape(x, [])
+    if ctx.dtype(x) == "int32":
+        return _folded(ctx, x, operation, axes, keep_dim)
     kind = getattr(ctx.trt.ReduceOperation, operation)
     return ctx.network.add_reduce(x, kind, sum(1 << axis for axis in axes), keep_dim).get_output(0)
+
+
+def _folded(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: bool) -> Tensor:
+    """TensorRT 8's Reduce rounds int32 as a float. So each axis, of a tensor like X, is folded in halves."""
+    shape, largest = shape_of(ctx, x), ctx.shape_ranges["X"][1][ctx.implicit_batch :]
+    for axis in axes:
+        folds = max(largest[axis] - 1, 0).bit_length()
+        shape[axis] = Extent(ctx, 1 << folds)
+        x = filled(ctx, x, shape, {axis: Extent(ctx, 0)}, _NEUTRAL[operation])
+        for _ in range(folds):
+            shape[axis] //= 2
+            x = ctx.elementwise(
+                operation, window(ctx, x, shape, {}), window(ctx, x, shape, {axis: shape[axis]})
+            )
+    return x if keep_dim else reshaped(ctx, x, [size for axis, size in enumerate(shape) if axis not in axes])
 
 
 def volume(ctx: Context, sizes: list[Size]) -> Size:
@@ -98,16 +118,9 @@ def _extreme(ctx: Context, x: Tensor, operation: str, attrs: Attrs) -> Tensor:
         return reduce(ctx, x, operation, axes, keep_dim)
     wide = accumulator(ctx, x)
     best = reduce(ctx, wide, operation, axes, keep_dim)
-    return ctx.cast(ctx.elementwise("SUM", best, _nan_or_zero(ctx, wide, axes, keep_dim)), dtype)
-
-
-def _nan_or_zero(ctx: Context, x: Tensor, axes: list[int], keep_dim: bool) -> Tensor:
-    """MAX and MIN drop NaN, and a mean keeps it. Tanh first brings the infinities into [-1, 1]."""
-    bounded = ctx.network.add_activation(x, ctx.trt.ActivationType.TANH).get_output(0)
-    mean = reduce(ctx, ctx.elementwise("PROD", bounded, bounded), "AVG", axes, keep_dim)
-    # A compiler may drop a product with zero, but not this.
-    half = ctx.elementwise("PROD", mean, ctx.scalar_like(0.5, mean))
-    return ctx.network.add_unary(half, ctx.trt.UnaryOperation.FLOOR).get_output(0)
+    # MAX and MIN drop NaN, and a sum keeps it.
+    nan_or_zero = reduce(ctx, Term(ctx, wide).nan_or_zero().tensor, "SUM", axes, keep_dim)
+    return ctx.cast(ctx.elementwise("SUM", best, nan_or_zero), dtype)
 
 
 @converter("reduce_max")

@@ -1,7 +1,8 @@
 from converters.context import Context, Size
-from converters.ops.reductions import FLOATS, NUMBERS, reduce, volume
+from converters.ops.reductions import reduce, volume
 from converters.ops.top_k import bare_top_k, top_k
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import FLOATS, NUMBERS
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
@@ -22,28 +23,32 @@ def _arg_best(ctx: Context, x: Tensor, attrs: Attrs, largest: bool) -> Tensor:
     ctx.require(attrs["dtype"] < 0 or attrs["dtype"] in (2, 3), "dtype must be 2 (int32) or 3 (int64)")
     axis, rank, sizes = ctx.axis(attrs["axis"], x), len(x.shape), ctx.sizes(x)
     ctx.require_visible(ctx.axis(0, x) if attrs["flatten"] else axis)
+    length = volume(ctx, sizes) if attrs["flatten"] or rank < 2 else sizes[axis]
+    ctx.require(ctx.compute("LESS", 0, length), "the searched axis must not be empty")
+    if ctx.dtype(x) not in FLOATS:
+        x, largest = _squared_gaps(ctx, x, list(range(rank)) if attrs["flatten"] else [axis], largest), False
     others: list[Size] = []
     if attrs["flatten"] or rank < 2:
-        length = volume(ctx, sizes)
         rows = ctx.reshape(x, [1, length])
     else:
-        length, others = sizes[axis], sizes[:axis] + sizes[axis + 1 :]
+        others = sizes[:axis] + sizes[axis + 1 :]
         rows = ctx.transpose(x, [each for each in range(rank) if each != axis] + [axis])
-    ctx.require(ctx.compute("LESS", 0, length), "the searched axis must not be empty")
     if attrs["keepdims"]:
         others = [1] * rank if attrs["flatten"] else [*others[:axis], 1, *others[axis:]]
     indices = ctx.reshape(_first_best(ctx, rows, largest), others)
     return ctx.cast(indices, "int32" if attrs["dtype"] == 2 else ctx.features.index_dtype)
 
 
+def _squared_gaps(ctx: Context, x: Tensor, axes: list[int], largest: bool) -> Tensor:
+    """A float rounds large integers, but never turns their distance from the best one into zero."""
+    best = reduce(ctx, x, "MAX" if largest else "MIN", axes, keep_dim=True)
+    gaps = ctx.cast(ctx.elementwise("SUB", x, best), "float32")
+    return ctx.elementwise("PROD", gaps, gaps)
+
+
 def _first_best(ctx: Context, rows: Tensor, largest: bool) -> Tensor:
     """TopK gives a tie to the lowest index."""
     ctx.needs_fp32 = True  # fp16 would tie values that differ.
-    if ctx.dtype(rows) not in FLOATS:
-        # A float rounds large integers, but never turns their distance from the best one into zero.
-        best = reduce(ctx, rows, "MAX" if largest else "MIN", [len(rows.shape) - 1], keep_dim=True)
-        gaps = ctx.cast(ctx.elementwise("SUB", rows, best), "float32")
-        return bare_top_k(ctx, ctx.elementwise("PROD", gaps, gaps), 1, largest=False)[1]
     _, indices = bare_top_k(ctx, ctx.cast(rows, "float32"), 1, largest)
     # TopK gives -1 where a row holds only NaN and the losing infinity. Either may be picked, if it is first.
     return ctx.elementwise("MAX", indices, ctx.scalar_like(0, indices))

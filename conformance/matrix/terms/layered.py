@@ -3,15 +3,15 @@
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from conformance.cases import MIXED, Case, ShapeMode
+from conformance.cases import Case, ShapeMode
 from conformance.data import Draw, Shapes, of_kind
-from conformance.matrix.terms.cover import SHAPE_MODES, Drawn, Mode, Setup, Span, cover
+from conformance.matrix.terms.cover import SHAPE_MODES, Drawn, Setup, Span
+from conformance.matrix.terms.lean import engine, in_each_float
 from reference.dtypes import Array, Tensors, is_float
 
-FLOATS = ("float32", "float16", MIXED, "bfloat16")
 EXPLICIT_BATCH = SHAPE_MODES[:2]
 FINITE = ("distinct", "ties", "equal", "negative", "zeros", "subnormal", "adjacent", "sparse")
 """The kinds of data whose sums overflow in no order."""
@@ -62,19 +62,17 @@ class Layer:
     data: Sequence[str] = FINITE
     compiles: bool = True
 
-    def mode(self, label: str, attrs: Mapping[str, Any], setups: Sequence[Setup]) -> Mode:
-        return Mode(label, attrs, setups, brief=True, data=lambda dtype: self.data)
-
-    def main(self, label: str, setups: Sequence[Setup], **attrs: Any) -> Iterator[Case]:
-        """In every float dtype and shape mode."""
-        return cover(self.op, FLOATS, [self.mode(label, attrs, setups)], self.compiles)
+    def main(self, label: str, setups: Sequence[Setup]) -> Iterator[Case]:
+        return in_each_float(self.op, label, setups, compiles=self.compiles, data=lambda dtype: self.data)
 
     def variation(
         self, label: str, setup: Setup, *shape_modes: ShapeMode, dtype: str = "float32"
     ) -> Iterator[Case]:
         """One engine for each shape mode that is named, and by default a static one."""
-        mode = self.mode(label, {}, [replace(setup, shape_modes=shape_modes or ["static"])])
-        return cover(self.op, [dtype], [mode], self.compiles)
+        for shape_mode in shape_modes or SHAPE_MODES[:1]:
+            yield from engine(
+                self.op, label, setup, dtype, shape_mode, self.compiles, lambda dtype: self.data
+            )
 
 
 def bf16_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:

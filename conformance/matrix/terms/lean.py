@@ -1,12 +1,16 @@
 """A matrix with few engines, for ops whose builds compile kernels: each setup says where it runs."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from conformance.cases import MIXED, Case, ShapeMode
-from conformance.matrix.terms.cover import MODEL, Mode, Setup, cover, single
+from conformance.data import kinds
+from conformance.matrix.terms.cover import MODEL, Mode, Setup, Span, cover, single
 
+Kinds = Callable[[str], Iterable[str]]
+NO_ROWS: Span = (0, 2, 3)
+"""An axis that is sometimes empty. Not at opt: TensorRT is several times slower to time an empty tensor."""
 _FLOATS = ("float32", MIXED, "float16", "bfloat16")
 _SHAPE_MODES: Mapping[str, ShapeMode] = {
     "odd": "dynamic",
@@ -23,14 +27,20 @@ def engine(
     dtype: str = "float32",
     shape_mode: ShapeMode = "static",
     compiles: bool = True,
+    data: Kinds = kinds,
 ) -> Iterator[Case]:
-    """One engine, with every kind of data."""
-    modes = [Mode(mode, {}, [replace(setup, shape_modes=[shape_mode])], brief=True)]
+    """One engine, by default with every kind of data."""
+    modes = [Mode(mode, {}, [replace(setup, shape_modes=[shape_mode])], brief=True, data=data)]
     return cover(op, [dtype], modes, compiles=compiles)
 
 
 def in_each_float(
-    op: str, mode: str, setups: Sequence[Setup], has_implicit: bool = True, compiles: bool = True
+    op: str,
+    mode: str,
+    setups: Sequence[Setup],
+    has_implicit: bool = True,
+    compiles: bool = True,
+    data: Kinds = kinds,
 ) -> Iterator[Case]:
     """The setups odd, ones, empty and model in each float dtype, and odd under implicit batch too.
 
@@ -38,8 +48,8 @@ def in_each_float(
     """
     for label, shape_mode in _SHAPE_MODES.items():
         for dtype, setup in zip(_FLOATS, itertools.cycle(each for each in setups if each.label == label)):
-            yield from engine(op, mode, setup, dtype, shape_mode, compiles)
+            yield from engine(op, mode, setup, dtype, shape_mode, compiles, data)
             if label == "odd" and has_implicit:
-                yield from engine(op, mode, setup, dtype, "implicit", compiles)
+                yield from engine(op, mode, setup, dtype, "implicit", compiles, data)
             elif label == "odd":
                 yield single(op, mode, setup, dtype, "implicit")

@@ -1,7 +1,7 @@
 """The fewest engines that cover a pointwise op.
 
-From rank 3 on, TensorRT compiles and times a kernel in up to a dozen memory layouts. So fp32, fp16 and mixed
-engines have rank 2, but for the model-sized fp32 one and those of a variant that needs more.
+From rank 3 on, TensorRT compiles and times a kernel in up to a dozen memory layouts. So engines in the dtypes
+of TensorRT 8 have rank 2, but for the model-sized fp32 one and those of a variant that needs more.
 """
 
 import itertools
@@ -20,7 +20,7 @@ Accident = Callable[[Tensors, Mapping[str, Any]], str | None]
 FLOAT_LABELS = ("float32", "float16", MIXED, "bfloat16")
 
 ODD: list[Span] = [(1, 3, 6), 5, (2, 7, 11)]
-EMPTY: list[Span] = [(0, 3, 4), 5, 5]
+EMPTY: list[Span] = [(0, 3, 4), 25]
 _SHAPES: Mapping[str, Inputs] = {
     "odd": {"X": ODD, "Y": [ODD[0], 1, ODD[2]]},
     "ones": {"X": [(1, 1, 4), 1, (9, 19, 23)], "Y": [(1, 1, 4), 9, 1]},
@@ -33,7 +33,7 @@ _MATRICES: Mapping[str, Inputs] = {
     "empty": {"X": [2, 0], "Y": [2, 0]},
     MODEL: {"X": [49, 256], "Y": [256]},
 }
-_COMPILED = FLOAT_LABELS[:3]
+_COMPILED = (*FLOAT_LABELS[:3], "int32")
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Plan:
 
     def variant(self, variant: Variant, dtype: str) -> Iterator[Case]:
         other = replace(self, mode=variant.label, attrs=variant.attrs)
-        inputs = variant.inputs or {"X": [EMPTY[0], 25] if dtype in _COMPILED else EMPTY}
+        inputs = variant.inputs or {"X": EMPTY}
         return other.engine("empty", dtype, "dynamic", inputs)
 
     def floats(self) -> Iterator[Case]:

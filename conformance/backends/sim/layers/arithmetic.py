@@ -122,6 +122,10 @@ def reduce(x: Array, *, op: str, axes: int, keep_dims: bool) -> Any:
         raise NotModelled(f"a Reduce by {op} of no elements")
     if op == "AVG" and not is_float(x.dtype):
         raise NotModelled(f"a Reduce by AVG of {x.dtype}")
+    if x.dtype == np.int32:
+        reach = _REDUCTIONS["PROD" if op == "PROD" else "SUM" if op == "SUM" else "MAX"]
+        if (reach.reduce(abs(x.astype(np.float64)), listed) > 2**24).any():
+            raise NotModelled("a Reduce of int32 beyond 2^24, which TensorRT 8 rounds as a float")
     result = _REDUCTIONS[op].reduce(_precise(x), listed, keepdims=keep_dims)
     return result / count if op == "AVG" else result
 
