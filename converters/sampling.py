@@ -60,7 +60,7 @@ class Axis:
         row = (self.old - self.olds.start) * len(first)
         if len(first) > 1:
             row += self.new - first.start
-        # Not a Slice from the row's start: of a constant, TensorRT 8 fixes that start at build time.
+        # Not a Slice from the row's start: of a constant, TensorRT 8.5 fixes that start at build time.
         picked = ctx.network.add_gather(ctx.constant(rows, dtype), ctx.pack([row.size]), 0).get_output(0)
         return window(ctx, ctx.reshape(picked, [width]), [self.new], {})
 

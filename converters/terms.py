@@ -87,7 +87,7 @@ class Term:
 
 
 def _in_short_parts(number: float) -> list[float]:
-    """In a fused kernel TensorRT 8 keeps 7 of the 9 digits that fp32 needs. A second term has the rest."""
+    """In a fused kernel TensorRT 8.5 keeps 7 of the 9 digits that fp32 needs. Another term has the rest."""
     with np.errstate(all="ignore"):
         whole = np.float32(number)
         short = np.float32(f"{whole:.6e}")

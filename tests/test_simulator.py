@@ -38,9 +38,10 @@ def assert_same(simulated, recorded, ulps, what):
     assert agree.all(), f"{what}: simulated {simulated[~agree]}, recorded {recorded[~agree]}"
 
 
-@pytest.mark.parametrize(
-    "name", sorted(set(PROBES) - {"top_k_axis_1_of_rank_5", "cast_fp32", "reduce_int32"})
-)
+TESTED_APART = {"top_k_axis_1_of_rank_5", "cast_fp32", "reduce_int32", "sigmoid"}
+
+
+@pytest.mark.parametrize("name", sorted(set(PROBES) - TESTED_APART))
 def test_it_does_what_the_gpu_did(sim, name):
     probe = PROBES[name]
     stale = f"record {name} on a GPU, as docs/simulator.md describes"
@@ -77,6 +78,13 @@ def test_it_gives_no_answer_where_the_gpu_rounded_integers(sim):
     assert any((each.probes[probe.name][0].outputs["MIN"].array() != right).any() for each in RECORDINGS)
     with pytest.raises(NotModelled, match="rounds as a float"):
         probe.build(sim).run(inputs)
+
+
+def test_its_sigmoid_is_the_coarser_one_of_tensorrt_8_5(sim):
+    probe = PROBES["sigmoid"]
+    (recorded,) = (each.probes[probe.name][0] for each in RECORDINGS if each.tensorrt.startswith("8.5."))
+    (simulated,) = observe(sim, probe)
+    assert_same(simulated.outputs["Out"].array(), recorded.outputs["Out"].array(), probe.ulps, "Out")
 
 
 def test_it_casts_to_int32_as_the_gpu_did(sim):

@@ -26,7 +26,7 @@ def _clipped(x: Term, high: float) -> Term:
 
 
 def _sigmoid(x: Term) -> Term:
-    """TensorRT's own is (1 + tanh(x / 2)) / 2 with a fast tanh, which loses a small result."""
+    """TensorRT 8.5's own is (1 + tanh(x / 2)) / 2 with a fast tanh, which loses a small result."""
     return x.like(1) / ((0 - x).unary("EXP") + 1)
 
 

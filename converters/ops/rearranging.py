@@ -76,7 +76,7 @@ def _rolled(ctx: Context, x: Tensor, shape: list[Extent], axes: list[int], shift
         starts[axis] -= shift - shift // period * period
     if ctx.dtype(x) != "bool":
         return window(ctx, x, shape, starts, mode="WRAP")
-    for axis, start in starts.items():  # TensorRT 8 wraps booleans only from a start of 0.
+    for axis, start in starts.items():  # TensorRT 8.5 wraps booleans only from a start of 0.
         period = shape[axis].at_least(1)
         x, starts[axis] = joined(ctx, [x, x], axis), start - start // period * period
     return window(ctx, x, shape, starts)
