@@ -52,8 +52,6 @@ class EngineSpec:
     inputs: Mapping[str, InputSpec]
     shape_mode: ShapeMode = "static"
     fp16_inside: bool = False
-    compiles: bool = True
-    """Whether the build may spend its time compiling kernels on the CPU. It only guides scheduling."""
 
     @classmethod
     def fitting(

@@ -15,7 +15,7 @@ import msgspec
 from conformance import machine, worker
 from conformance.cases import Case, by_engine
 from conformance.options import Target
-from conformance.schedule import Group, Schedule
+from conformance.schedule import Schedule
 from conformance.supervisor import Died, Supervisor
 from conformance.verdict import result_of
 from reports.errors import UsageError
@@ -103,18 +103,20 @@ class Runner:
         schedule = Schedule(groups, self._target)
         finished: queue.SimpleQueue[Result | BaseException] = queue.SimpleQueue()
 
-        def serve(supervisor: Supervisor, start: Future[Environment], work: Iterator[Group]) -> None:
+        def serve(supervisor: Supervisor, start: Future[Environment]) -> None:
             if start.exception():  # A further worker may find no room on a small GPU. The others go on.
                 return
             try:
-                for group in work:
+                for group in schedule.work():
                     while group:
                         group = self._run_engine(supervisor, group, timed, finished.put)
             except BaseException as error:
                 finished.put(error)
 
-        for number, (supervisor, thread) in enumerate(self._workers[:1] if timed else self._workers):
-            thread.submit(serve, supervisor, self._starts[number], schedule.work_of(number))
+        for (supervisor, thread), start in zip(
+            self._workers[:1] if timed else self._workers, self._starts, strict=False
+        ):
+            thread.submit(serve, supervisor, start)
         try:
             for _ in range(sum(map(len, groups))):
                 if isinstance(result := finished.get(), BaseException):

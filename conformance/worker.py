@@ -105,15 +105,15 @@ def call(target: Target, function: Callable[..., object], args: Sequence[object]
 class _Build:
     """Builds an engine at the first call, and gives the same engine or exception at each later one."""
 
-    def __init__(self, backend: Backend, spec: EngineSpec, journal: int) -> None:
-        self._backend, self._spec, self._journal = backend, spec, journal
+    def __init__(self, build: Callable[[EngineSpec], Engine], spec: EngineSpec, journal: int) -> None:
+        self._build, self._spec, self._journal = build, spec, journal
         self._outcome: Engine | BaseException | None = None
 
     def __call__(self) -> Engine:
         if self._outcome is None:
             os.write(self._journal, BUILDING + b"\n")
             try:
-                self._outcome = self._backend.build(self._spec)
+                self._outcome = self._build(self._spec)
             except (Exception, SystemExit) as error:
                 self._outcome, self._traceback = error, error.__traceback__
             os.write(self._journal, BUILT + b"\n")
@@ -133,7 +133,7 @@ def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool)
     """Run cases that share an engine, and append each result to the journal."""
     backend = _start(target)
     with files.journal.open("ab", buffering=0) as journal:
-        engine = _Build(backend, cases[0].engine, journal.fileno())
+        engine = _Build(backend.build_to_time if timed else backend.build, cases[0].engine, journal.fileno())
         is_poisoned = False
         for case in cases:
             with _deadline(target.case_seconds):

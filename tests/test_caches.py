@@ -1,12 +1,17 @@
 """The store of plans, and the key that decides whether one is reused."""
 
+import contextlib
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from conformance import backends
+from conformance.backends import tensorrt
 from conformance.backends.tape import Tape
 from conformance.cases import by_engine
 from conformance.matrix import built_in_cases
@@ -93,3 +98,60 @@ def test_a_network_with_an_argument_that_cannot_be_read_has_no_key(digest):
         return {"Out": inputs["X"]}
 
     assert digest(converter=converter) is None
+
+
+@pytest.fixture
+def builds(tmp_path, monkeypatch):
+    """How many plans a new `tensorrt` backend builds for one call, with TensorRT-RTX and no real device."""
+    device = mock.Mock(watched=contextlib.nullcontext)
+    monkeypatch.setitem(sys.modules, "tensorrt", pytest.importorskip("tensorrt_rtx"))
+    monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(tensorrt, "Device", lambda: device)
+    monkeypatch.setattr(tensorrt, "TensorRTEngine", mock.Mock())
+    monkeypatch.setattr(tensorrt, "TimingCache", mock.MagicMock())
+
+    def count(method="build", gpu="one GPU"):
+        device.name = gpu
+        backend = backends.create(Target("tensorrt"))
+        with mock.patch.object(backend, "plan", wraps=backend.plan) as plan:
+            getattr(backend, method)(SPEC)
+        return plan.call_count
+
+    return count
+
+
+def test_a_plan_is_reused_only_on_its_gpu_model_and_is_built_anew_to_be_timed(builds):
+    assert [builds(), builds(), builds(gpu="another")] == [1, 0, 1]
+    assert [builds("build_to_time"), builds("build_to_time")] == [1, 0]
+
+
+def test_a_damaged_plan_is_built_again(builds, tmp_path):
+    builds()
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(entry.read_bytes()[:-9])
+    assert [builds(), builds()] == [1, 0]
+
+
+NOTES_ITS_CACHE = """
+import os, pathlib
+from conformance import converter
+from converters.ops.squeeze2 import squeeze2
+
+converter("squeeze2")(squeeze2)
+pathlib.Path("seen").write_text(os.environ["TRTCONFORM_CACHE_DIR"])
+"""
+
+
+def test_no_cache_gives_the_workers_a_folder_that_goes_with_the_run(command):
+    options = [
+        "--converters",
+        command.write("c.py", NOTES_ITS_CACHE),
+        "-k",
+        "squeeze2-listed-fp32-static-model",
+    ]
+    assert command(*options).status == 0
+    assert (command.folder / "seen").read_text() == str(command.folder / "cache")
+    assert command(*options, "--no-cache").status == 0
+    private = Path((command.folder / "seen").read_text())
+    assert private != command.folder / "cache"
+    assert not private.parent.exists()

@@ -22,7 +22,7 @@ def test_each_engine_is_taken_once_whatever_the_pace_of_the_workers(backend, see
     chance = random.Random(seed)
     groups = chance.sample(GROUPS, chance.choice([1, 5, 500]))
     schedule = Schedule(groups, Target(backend))
-    workers = [schedule.work_of(number) for number in range(chance.randint(1, 16))]
+    workers = [schedule.work() for _ in range(chance.randint(1, 16))]
     taken = Counter()
     while workers:
         if group := next(worker := chance.choice(workers), None):
@@ -36,7 +36,7 @@ def test_a_family_stays_with_one_worker_while_others_are_unclaimed():
     explicit = [group for group in GROUPS if group[0].engine.shape_mode != "implicit"]
     groups = [group for group in explicit if group[0].engine.op in ("relu", "tanh", "gelu")]
     schedule = Schedule(groups, Target("tensorrt"))
-    turns = itertools.islice(zip(schedule.work_of(0), schedule.work_of(1), strict=False), 10)
+    turns = itertools.islice(zip(schedule.work(), schedule.work(), strict=False), 10)
     assert {(first[0].engine.op, second[0].engine.op) for first, second in turns} == {("relu", "tanh")}
 
 

@@ -63,6 +63,10 @@ class Backend(ABC):
     @abstractmethod
     def build(self, spec: EngineSpec) -> Engine: ...
 
+    def build_to_time(self, spec: EngineSpec) -> Engine:
+        """Called while no other worker uses the GPU."""
+        return self.build(spec)
+
     def rule(self, op: Op) -> Rule:
         return op.rule
 

@@ -34,7 +34,7 @@ def _without(setup: Setup, *slots: str) -> Setup:
 
 
 def _batch_norm() -> Iterator[Case]:
-    layer = Layer("batch_norm", (*FINITE, "nan", "nonfinite"), compiles=False)
+    layer = Layer("batch_norm", (*FINITE, "nan", "nonfinite"))
     setups = [
         _batch("odd", IMAGES, 3),
         _batch("ones", [(1, 1, 3), 1, (1, 1, 2), 1], 1),

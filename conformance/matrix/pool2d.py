@@ -19,8 +19,8 @@ from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (6, 7, 12), (7, 10, 13)]
 # In Paddle's kernels a NaN wins only if it comes last in its window, so maxima are given none.
-MAX = Layer("pool2d", (*FINITE, "posinf"), compiles=False)
-AVG = Layer("pool2d", (*FINITE, *LONE[1:]), compiles=False)
+MAX = Layer("pool2d", (*FINITE, "posinf"))
+AVG = Layer("pool2d", (*FINITE, *LONE[1:]))
 
 
 def _setup(label: str, nchw: Sequence[Span], kind: str, ksize: list[int], **attrs: Any) -> Setup:

@@ -16,10 +16,10 @@ def on(label: str, shape: Sequence[Span], /, **attrs: Any) -> Setup:
 
 def in_each_dtype(op: str, setups: Sequence[Setup], has_bool: bool = True) -> Iterator[Case]:
     """Moving data does not depend on the dtype, so the other dtypes get one of the odd setups each."""
-    yield from in_each_float(op, "plain", setups, compiles=False)
+    yield from in_each_float(op, "plain", setups)
     odd = [each for each in setups if each.label == "odd"]
-    yield from engine(op, "plain", odd[0], "int32", compiles=False)
-    yield from engine(op, "plain", odd[1], "int64", "dynamic", compiles=False)
+    yield from engine(op, "plain", odd[0], "int32")
+    yield from engine(op, "plain", odd[1], "int64", "dynamic")
     if has_bool:
         yield from engine(op, "plain", odd[-1], "bool")
 

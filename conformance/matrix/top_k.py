@@ -49,9 +49,7 @@ K_TENSOR = (
 
 
 def _either_op(op: str) -> Iterator[Case]:
-    yield from cover(
-        op, DTYPES[:1], [Mode("k_max", {"k": 3840}, [_setup("long", [2, 4099], ["static"])])], compiles=True
-    )
+    yield from cover(op, DTYPES[:1], [Mode("k_max", {"k": 3840}, [_setup("long", [2, 4099], ["static"])])])
     yield single(op, "k_above_max", _setup("long", [2, 4099], k=3841))
     yield single(
         op, "k_above_max", Setup("tensor", {"X": [2, 4099], "K": Values([(1, 4, 3841)])}), point="max"
@@ -79,9 +77,7 @@ def cases() -> Iterator[Case]:
     default = Mode("default", {}, [_setup("odd", ODD), _setup(MODEL, LOGITS)])
     whole_axis = Mode("k_all", {"k": 13}, [_setup("odd", [*ODD[:2], 13]), _setup(MODEL, [(1, 512, 600), 13])])
     k_tensor = Mode("k_tensor", {}, K_TENSOR, brief=True)
-    yield from cover(
-        "top_k", DTYPES, [default, Mode("k", {}, LAST_AXIS), whole_axis, k_tensor], compiles=True
-    )
+    yield from cover("top_k", DTYPES, [default, Mode("k", {}, LAST_AXIS), whole_axis, k_tensor])
     yield from _either_op("top_k")
 
     smallest_on_axis_1 = Setup("axis1", {"X": ODD, "K": Values([(1, 3, 5)])}, {"axis": 1, "largest": False})
@@ -94,7 +90,7 @@ def cases() -> Iterator[Case]:
         Mode("smallest_unsorted", {"largest": False, "sorted": False}, setups),
         Mode("k_tensor", {}, [*K_TENSOR, smallest_on_axis_1], brief=True),
     ]
-    yield from cover("top_k_v2", DTYPES, modes, compiles=True)
+    yield from cover("top_k_v2", DTYPES, modes)
     yield from _either_op("top_k_v2")
     yield single(
         "top_k_v2", "largest", _setup("batch_axis", [(3, 5, 8), 4], k=2, axis=0), shape_mode="implicit"

@@ -21,6 +21,8 @@ REMEDY = (
     "It needs an NVIDIA GPU with its driver, and: pip install tensorrt pycuda 'cuda-bindings<13' "
     "(TensorRT 8 needs Python 3.10). With no GPU, use --backend sim"
 )
+_ALONE = "alone "
+"""Starts the keys of what was built with the GPU to itself."""
 
 
 class Plan(msgspec.Struct):
@@ -41,9 +43,12 @@ class TensorRTBackend(NetworkBackend):
         self._driver = nvidia_smi("driver_version")
         self._platform = f"{tensorrt.__version__} {tensorrt.__file__} {self.device.name} {self._driver}"
         self._store = store.Store(store.default_folder())
-        self._timings = TimingCache(
-            self._config(), self.logger, self._store, f"timings {self._platform} {self.settings}"
-        )
+        self._timings = {
+            prefix: TimingCache(
+                self._config(), self.logger, self._store, f"{prefix}timings {self._platform} {self.settings}"
+            )
+            for prefix in ("", _ALONE)
+        }
 
     def environment(self) -> Environment:
         return Environment(
@@ -58,6 +63,13 @@ class TensorRTBackend(NetworkBackend):
         )
 
     def build(self, spec: EngineSpec) -> Engine:
+        return self._engine(spec)
+
+    def build_to_time(self, spec: EngineSpec) -> Engine:
+        """Beside other workers the builder's timings are noisy, and it may pick slow kernels."""
+        return self._engine(spec, _ALONE)
+
+    def _engine(self, spec: EngineSpec, prefix: str = "") -> Engine:
         # The converter always runs, and the plan is keyed on the calls that it made.
         tape = Tape(self.trt)
         builder = tape.follow(self.builder, "builder")
@@ -65,18 +77,18 @@ class TensorRTBackend(NetworkBackend):
         config = unwrapped(self.configure(spec, ctx, builder))
         ctx.network = unwrapped(ctx.network)
         digest = tape.digest()
-        cache, key = self._store if digest else None, f"plan {self._platform} {digest}"
+        cache, key = self._store if digest else None, f"{prefix}plan {self._platform} {digest}"
         with self.device.watched():
             if cache and (stored := cache.get(key)):
                 plan = msgspec.msgpack.decode(stored, type=Plan)
             else:
-                plan = self._built(ctx, config)
+                plan = self._built(ctx, config, self._timings[prefix])
                 if cache:
                     cache.put(key, msgspec.msgpack.encode(plan))
             return TensorRTEngine(self, self.device, self.runtime, plan.serialized, plan.build_ms, spec)
 
-    def _built(self, ctx: Any, config: Any) -> Plan:
-        with self._timings.used_by(config):
+    def _built(self, ctx: Any, config: Any, timings: TimingCache) -> Plan:
+        with timings.used_by(config):
             began = time.perf_counter()
             serialized = bytes(self.plan(ctx, config))
             return Plan(serialized, 1e3 * (time.perf_counter() - began))

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 import numpy as np
@@ -62,7 +62,7 @@ class Mode:
     """The kinds of data for a dtype. The first is the ordinary one. A `Drawn.make` may know further kinds."""
 
 
-def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode], compiles: bool = False) -> Iterator[Case]:
+def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode]) -> Iterator[Case]:
     """Every mode with every dtype and shape mode, and every setup with each of the three."""
     chosen: dict[tuple[str, str, ShapeMode, str], tuple[Mode, Setup]] = {}
 
@@ -98,9 +98,7 @@ def cover(op: str, dtypes: Sequence[str], modes: Sequence[Mode], compiles: bool 
                 if not is_covered(setup, 2, shape_mode):
                     choose(mode, dtypes[0], shape_mode, setup)
     for (_, dtype, shape_mode, _), (mode, setup) in sorted(chosen.items()):
-        yield from _cases(
-            replace(_engine(op, mode.attrs, dtype, shape_mode, setup), compiles=compiles), mode, setup
-        )
+        yield from _cases(_engine(op, mode.attrs, dtype, shape_mode, setup), mode, setup)
 
 
 def single(

@@ -60,19 +60,16 @@ def in_layout(layout: str, nchw: Sequence[Span]) -> Sequence[Span]:
 class Layer:
     op: str
     data: Sequence[str] = FINITE
-    compiles: bool = True
 
     def main(self, label: str, setups: Sequence[Setup]) -> Iterator[Case]:
-        return in_each_float(self.op, label, setups, compiles=self.compiles, data=lambda dtype: self.data)
+        return in_each_float(self.op, label, setups, data=lambda dtype: self.data)
 
     def variation(
         self, label: str, setup: Setup, *shape_modes: ShapeMode, dtype: str = "float32"
     ) -> Iterator[Case]:
         """One engine for each shape mode that is named, and by default a static one."""
         for shape_mode in shape_modes or SHAPE_MODES[:1]:
-            yield from engine(
-                self.op, label, setup, dtype, shape_mode, self.compiles, lambda dtype: self.data
-            )
+            yield from engine(self.op, label, setup, dtype, shape_mode, lambda dtype: self.data)
 
 
 def bf16_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:

@@ -26,12 +26,11 @@ def engine(
     setup: Setup,
     dtype: str = "float32",
     shape_mode: ShapeMode = "static",
-    compiles: bool = True,
     data: Kinds = kinds,
 ) -> Iterator[Case]:
     """One engine, by default with every kind of data."""
     modes = [Mode(mode, {}, [replace(setup, shape_modes=[shape_mode])], brief=True, data=data)]
-    return cover(op, [dtype], modes, compiles=compiles)
+    return cover(op, [dtype], modes)
 
 
 def in_each_float(
@@ -39,7 +38,6 @@ def in_each_float(
     mode: str,
     setups: Sequence[Setup],
     has_implicit: bool = True,
-    compiles: bool = True,
     data: Kinds = kinds,
 ) -> Iterator[Case]:
     """The setups odd, ones, empty and model in each float dtype, and odd under implicit batch too.
@@ -48,8 +46,8 @@ def in_each_float(
     """
     for label, shape_mode in _SHAPE_MODES.items():
         for dtype, setup in zip(_FLOATS, itertools.cycle(each for each in setups if each.label == label)):
-            yield from engine(op, mode, setup, dtype, shape_mode, compiles, data)
+            yield from engine(op, mode, setup, dtype, shape_mode, data)
             if label == "odd" and has_implicit:
-                yield from engine(op, mode, setup, dtype, "implicit", compiles, data)
+                yield from engine(op, mode, setup, dtype, "implicit", data)
             elif label == "odd":
                 yield single(op, mode, setup, dtype, "implicit")

@@ -76,7 +76,6 @@ class Plan:
             self.op,
             [dtype],
             [Mode(self.mode, {}, [setup], brief=dtype not in ("float32", "float64"))],
-            compiles=True,
         )
 
     def variant(self, variant: Variant, dtype: str) -> Iterator[Case]:
