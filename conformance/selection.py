@@ -69,6 +69,8 @@ def _matching(cases: list[Case], keyword: str) -> list[Case]:
         expression = Expression.compile(keyword)
     except SyntaxError as error:
         raise UsageError(f"-k {keyword!r}: {error.msg}, at column {error.offset}") from error
+    except RecursionError:
+        raise UsageError("-k is too long or too deeply nested: use --op, or several runs") from None
 
     def matches(case_id: str) -> bool:
         return expression.evaluate(lambda word, /, **_: word.lower() in case_id)

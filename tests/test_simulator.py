@@ -33,7 +33,7 @@ def assert_same(simulated, recorded, ulps, what):
     if is_float(recorded.dtype):
         agree |= np.isnan(simulated) & np.isnan(recorded)
     if ulps:
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             agree |= abs(simulated - recorded) <= ulps * abs(np.spacing(recorded))
     assert agree.all(), f"{what}: simulated {simulated[~agree]}, recorded {recorded[~agree]}"
 
