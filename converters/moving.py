@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from converters.context import Context
 from converters.extents import MAX_RANK, Extent, extents
 from converters.versions import Tensor
@@ -56,3 +58,18 @@ def window(
     if fill is not None:
         layer.set_input(4, fill)
     return layer.get_output(0)
+
+
+def filled(ctx: Context, x: Tensor, shape: list[Extent], starts: dict[int, Extent], fill: float) -> Tensor:
+    """A window that may reach beyond `x` on the axes that have a start."""
+    if not ctx.implicit_batch:
+        return window(ctx, x, shape, starts, mode="FILL", fill=ctx.constant(fill, ctx.dtype(x)))
+    for axis in starts:  # Here Slice takes no fill value. A border of it, replicated, comes to the same.
+        x, starts[axis] = bordered(ctx, x, axis, fill), starts[axis] + 1
+    return window(ctx, x, shape, starts, mode="CLAMP")
+
+
+def bordered(ctx: Context, x: Tensor, axis: int, fill: float) -> Tensor:
+    border = np.full([1 if each == axis else size for each, size in enumerate(x.shape)], fill)
+    before, after = (ctx.constant(border, ctx.dtype(x)) for _ in range(2))
+    return joined(ctx, [before, x, after], axis)

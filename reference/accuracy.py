@@ -63,6 +63,11 @@ def arithmetic(outcome: Outcome, ulps: int, slack: Array | None = None) -> Itera
         )
 
 
+def picked_exactly(outcome: Outcome) -> Iterator[Close]:
+    """A maximum or a minimum is one of the values, as a comparison sees them."""
+    yield Close("Out", as_compared(outcome.got["Out"]), as_compared(outcome.want["Out"]), zeros_tie=True)
+
+
 def as_compared(values: Array) -> Array:
     """A comparison is arithmetic too: it may take the subnormals of fp32 and bf16 for zero."""
     if not _may_flush(values):

@@ -26,6 +26,7 @@ DTYPE_CODES = {
     22: "bfloat16",
 }
 """The numbers by which Paddle's attributes name dtypes."""
+CODE_OF = {dtype: code for code, dtype in DTYPE_CODES.items()}
 FOREIGN_DTYPE_CODES = {1: "int16", 20: "uint8", 23: "complex64", 24: "complex128"}
 """Paddle has these too, and the harness does not."""
 _FLOAT_DTYPES = frozenset(DTYPES[name] for name in FLOATS)

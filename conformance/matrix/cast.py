@@ -8,9 +8,8 @@ from conformance.data import Draw, Shapes, of_kind
 from conformance.matrix.reshaping import on
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, invalid, single
 from conformance.matrix.terms.lean import NO_ROWS, engine, in_each_float
-from reference.dtypes import DTYPE_CODES, Array, Tensors
+from reference.dtypes import CODE_OF, DTYPE_CODES, Array, Tensors
 
-CODES = {name: code for code, name in DTYPE_CODES.items()}
 ODD: list[Span] = [(1, 3, 4), (7, 13, 17)]
 SHAPES: dict[str, list[Span]] = {"odd": ODD, "ones": [1, 13], "empty": [NO_ROWS, 5], MODEL: [128, 128]}
 _FROM_FLOATS = {"float32": "float16", MIXED: "float16", "float16": "float32", "bfloat16": "float32"}
@@ -44,7 +43,7 @@ def _clear_of_paddles_accident(draw: Draw, kind: str, shapes: Shapes) -> Array:
 
 def _setup(label: str, shape: Sequence[Span], source: str, target: str) -> Setup:
     x = Drawn(shape, make=_clear_of_paddles_accident if target == "float16" else None)
-    attrs = {"in_dtype": CODES["float32" if source == MIXED else source], "out_dtype": CODES[target]}
+    attrs = {"in_dtype": CODE_OF["float32" if source == MIXED else source], "out_dtype": CODE_OF[target]}
     return Setup(label, {"X": x}, attrs)
 
 
@@ -57,13 +56,13 @@ def cases() -> Iterator[Case]:
     # TensorRT 8 has neither of the first two, so one input each keeps them from crowding out the rest.
     for source, target in (("float32", "bfloat16"), ("int32", "int64"), ("float32", "float64")):
         yield single("cast", f"to_{target}", _setup("odd", ODD, source, target), source)
-    yield invalid("cast", on("unknown_dtype", ODD, in_dtype=CODES["float32"], out_dtype=99))
+    yield invalid("cast", on("unknown_dtype", ODD, in_dtype=CODE_OF["float32"], out_dtype=99))
 
 
 def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     if attrs["in_dtype"] not in DTYPE_CODES:
         return "in_dtype has to be set, though no kernel reads it"
-    if attrs["out_dtype"] == CODES["float16"] and _trips_paddle(inputs["X"]).any():
+    if attrs["out_dtype"] == CODE_OF["float16"] and _trips_paddle(inputs["X"]).any():
         return "values from 2^-89 to 2^-77 become noise in fp16, not zero"
     return None
 

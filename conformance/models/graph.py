@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from conformance.casefile import MAX_RANK
 from conformance.cases import Shape
-from reference.dtypes import DTYPE_CODES, Array
-
-CODE_OF = {dtype: code for code, dtype in DTYPE_CODES.items()}
+from reference.dtypes import Array
 
 
 class Type(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from conformance.casefile import typed_attrs
-from conformance.models.graph import CODE_OF, Node, Operands, Value
+from conformance.models.graph import Node, Operands, Value
 from reference.catalogue import Op
+from reference.dtypes import CODE_OF
 from reference.errors import Unsupported
 from reference.slots import flat
 

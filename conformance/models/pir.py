@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from conformance.models.graph import CODE_OF, Graph, Node, Type
+from conformance.models.graph import Graph, Node, Type
 from conformance.models.names import legacy_of
 from reference.catalogue import catalogue
+from reference.dtypes import CODE_OF
 
 _DTYPES = {
     **{"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64"},

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from conformance.cases import Shape
 from conformance.models.graph import Graph, Type, spelled
+from reference.sizes import MAX_ELEMENTS
 from reports.errors import UsageError
 from reports.wording import one_line
 
-MAX_ELEMENTS = 1 << 28
 BATCH, IMAGE_SIDE, LENGTH = 2, 224, 32
 """The sizes of dynamic axes. A batch of 1 would hide a converter that mixes its samples up."""
 

@@ -38,6 +38,11 @@ def shapes(low: int, high: int, sizes: st.SearchStrategy[int] = SIZES) -> st.Sea
     return ranked.filter(lambda shape: math.prod(max(size, 1) for size in shape) <= MAX_ELEMENTS)
 
 
+def axes_of(shape: Shape) -> st.SearchStrategy[int]:
+    rank = max(len(shape), 1)
+    return mostly(st.integers(-rank, rank - 1), st.sampled_from([rank, -rank - 1]))
+
+
 @st.composite
 def tensors(draw: st.DrawFn, dtype: str, shape: Shape) -> Array:
     """One of the matrix's kinds of data under a fresh key, with a few values of Hypothesis's choosing."""

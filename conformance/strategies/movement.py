@@ -7,7 +7,7 @@ from conformance.cases import Shape
 from conformance.draft import Draft
 from conformance.strategies.common import SIZES, dtypes, mostly, shape_input, shapes, tensors
 from reference.catalogue import catalogue
-from reference.dtypes import DTYPE_CODES, Tensors
+from reference.dtypes import CODE_OF, DTYPE_CODES, Tensors
 from reference.slots import flat
 
 _SMALL = mostly(st.integers(1, 4), st.sampled_from([0, 7]))
@@ -139,7 +139,7 @@ def _drafts(draw: st.DrawFn, op: str) -> Draft:
     shape = draw(shapes(lowest_rank, 4, st.just(1) | (_SMALL if op in ("tile", "expand_v2") else SIZES)))
     attrs, dtype, slot = attributes(draw, shape), draw(dtypes(op)), catalogue()[op].inputs[0]
     if op == "cast":
-        attrs["in_dtype"] = next(code for code, name in DTYPE_CODES.items() if name == dtype)
+        attrs["in_dtype"] = CODE_OF[dtype]
     if slot in catalogue()[op].list_inputs:
         data = flat({slot: [draw(tensors(dtype, each)) for each in _parts(draw, op, shape, attrs["axis"])]})
     else:

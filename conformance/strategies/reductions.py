@@ -2,20 +2,14 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from conformance.cases import Shape
 from conformance.data import Maker, generate, kinds
 from conformance.draft import Draft
 from conformance.matrix.reductions import MAKERS, terms
-from conformance.strategies.common import dtypes, mostly, shapes, without_defaults
+from conformance.strategies.common import axes_of, dtypes, mostly, shapes, without_defaults
 from reference.dtypes import Array
 
 # Few enough terms that the matrix's data overflows in no order.
 _SHAPES = shapes(0, 4, mostly(st.integers(1, 3), st.just(0))) | shapes(1, 2, st.integers(1, 15))
-
-
-def axes_of(shape: Shape) -> st.SearchStrategy[int]:
-    rank = max(len(shape), 1)
-    return mostly(st.integers(-rank, rank - 1), st.sampled_from([rank, -rank - 1]))
 
 
 @st.composite

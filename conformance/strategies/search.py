@@ -1,8 +1,7 @@
 from hypothesis import strategies as st
 
 from conformance.draft import Draft
-from conformance.strategies.common import dtypes, shapes, tensors, without_defaults
-from conformance.strategies.reductions import axes_of
+from conformance.strategies.common import axes_of, dtypes, shapes, tensors, without_defaults
 
 
 @st.composite

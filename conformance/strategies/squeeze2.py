@@ -1,16 +1,13 @@
 from hypothesis import strategies as st
 
 from conformance.draft import Draft
-from conformance.strategies.common import SIZES, dtypes, mostly, shapes, tensors
+from conformance.strategies.common import SIZES, axes_of, dtypes, shapes, tensors
 
 
 @st.composite
 def squeeze2(draw: st.DrawFn) -> Draft:
     shape = draw(shapes(0, 6, st.just(1) | SIZES))
-    rank = max(len(shape), 1)
-    axes = draw(
-        st.lists(mostly(st.integers(-rank, rank - 1), st.sampled_from([rank, -rank - 1])), max_size=4)
-    )
+    axes = draw(st.lists(axes_of(shape), max_size=4))
     spells_default = draw(st.booleans())
     attrs = {"axes": axes} if axes or spells_default else {}
     return Draft("squeeze2", attrs, {"X": draw(tensors(draw(dtypes("squeeze2")), shape))})

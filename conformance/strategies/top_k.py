@@ -3,7 +3,15 @@ from typing import Any
 from hypothesis import strategies as st
 
 from conformance.draft import Draft
-from conformance.strategies.common import dtypes, mostly, shape_input, shapes, tensors, without_defaults
+from conformance.strategies.common import (
+    axes_of,
+    dtypes,
+    mostly,
+    shape_input,
+    shapes,
+    tensors,
+    without_defaults,
+)
 
 
 @st.composite
@@ -11,8 +19,7 @@ def top_k(draw: st.DrawFn, op: str) -> Draft:
     shape = draw(shapes(0, 5))
     lanes, attrs = shape or (1,), dict[str, Any]()
     if op == "top_k_v2":
-        rank = len(lanes)
-        axis = draw(mostly(st.integers(-rank, rank - 1), st.sampled_from([rank, -rank - 1])))
+        axis = draw(axes_of(shape))
         attrs = {"axis": axis, "largest": draw(st.booleans()), "sorted": draw(st.booleans())}
     size = lanes[attrs.get("axis", -1) % len(lanes)]
     k = draw(mostly(st.integers(1, max(size, 1)), st.sampled_from([0, -1, size + 1])))

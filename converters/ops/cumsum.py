@@ -3,6 +3,7 @@ import math
 import numpy as np
 
 from converters.context import Context, Size
+from converters.moving import joined
 from converters.ops.reductions import accumulator, volume
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import NUMBERS
@@ -43,6 +44,5 @@ def _shifted(ctx: Context, x: Tensor, sizes: list[Size], axis: int, distance: in
     # Here Slice takes no fill value.
     gap = np.zeros([abs(distance) if each == axis else size for each, size in enumerate(sizes)])
     zeros = ctx.constant(gap, ctx.dtype(x))
-    padded = ctx.network.add_concatenation([zeros, x] if distance > 0 else [x, zeros])
-    padded.axis = axis
-    return ctx.slice(padded.get_output(0), [max(start, 0) for start in starts], sizes).get_output(0)
+    padded = joined(ctx, [zeros, x] if distance > 0 else [x, zeros], axis)
+    return ctx.slice(padded, [max(start, 0) for start in starts], sizes).get_output(0)

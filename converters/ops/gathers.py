@@ -1,7 +1,7 @@
 import numpy as np
 
 from converters.context import Context, Size
-from converters.extents import shape_of
+from converters.extents import Extent, shape_of
 from converters.moving import window
 from converters.ops.reductions import spread
 from converters.registry import Attrs, Inputs, converter
@@ -39,16 +39,11 @@ def _from_start(ctx: Context, index: Tensor, lengths: list[Size]) -> Tensor:
     return ctx.elementwise("SUB", index, correction)
 
 
-def _require_equal(ctx: Context, a: Size, b: Size, message: str) -> None:
-    are_known = isinstance(a, int) and isinstance(b, int)
-    ctx.require(a == b if are_known else ctx.elementwise("EQUAL", ctx.pack([a]), ctx.pack([b])), message)
-
-
 def _select(ctx: Context, x: Tensor, index: Tensor, axis: int) -> Tensor:
     ctx.require(len(index.shape) <= 2, f"Index must be a vector or a column, not {index.shape}")
     if len(index.shape) == 2:
         rows, columns = ctx.sizes(index)
-        _require_equal(ctx, columns, 1, "a 2-D Index must have one column")
+        Extent(ctx, columns).require_equal(1, "a 2-D Index must have one column")
         index = ctx.reshape(index, [rows])
     return _gather(ctx, x, _from_start(ctx, index, [ctx.sizes(x)[axis]]), "DEFAULT", axis)
 
@@ -63,7 +58,8 @@ def gather(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         if low != high:
             raise Unsupported("a Gather layer has one axis, but Axis varies")
         (axis,), (given,) = low, ctx.unpack(ctx.reshape(inputs["Axis"], [1]))
-        _require_equal(ctx, given, axis, f"the engine was built for Axis {axis}")
+        _axis(ctx, x, axis)  # First, so that a huge one is rejected as out of range.
+        Extent(ctx, given).require_equal(axis, f"the engine was built for Axis {axis}")
     return {"Out": _select(ctx, x, index, _axis(ctx, x, axis))}
 
 
@@ -128,6 +124,6 @@ def where(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         raise Unsupported("implicit batch has no Select")
     for other in (condition, y):  # Select would broadcast.
         ctx.require(len(other.shape) == len(x.shape), f"{other.name} must have the rank of X")
-        for size, wanted in zip(ctx.sizes(other), ctx.sizes(x), strict=True):
-            _require_equal(ctx, size, wanted, f"{other.name} must have the shape of X")
+        for size, wanted in zip(shape_of(ctx, other), shape_of(ctx, x), strict=True):
+            size.require_equal(wanted, f"{other.name} must have the shape of X")
     return {"Out": ctx.network.add_select(condition, x, y).get_output(0)}

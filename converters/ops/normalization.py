@@ -3,6 +3,7 @@ import numpy as np
 from converters.context import Context
 from converters.extents import product, shape_of
 from converters.images import channels_first, with_channels
+from converters.ops.reductions import reduce
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, Term, widened
 from converters.versions import Tensor
@@ -47,12 +48,10 @@ def layer_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     ctx.require_dtype(x, *FLOATS)
     ctx.require(0 < attrs["begin_norm_axis"] < ctx.rank(x), "begin_norm_axis must lie in [1, rank)")
     begin = ctx.axis(attrs["begin_norm_axis"], x)
-    axes = sum(1 << axis for axis in range(begin, len(x.shape)))
+    axes = list(range(begin, len(x.shape)))
 
     def mean(term: Term) -> Term:
-        return Term(
-            ctx, ctx.network.add_reduce(term.tensor, ctx.trt.ReduceOperation.AVG, axes, True).get_output(0)
-        )
+        return Term(ctx, reduce(ctx, term.tensor, "AVG", axes, keep_dim=True))
 
     def formula(wide: Term) -> Term:
         centred = wide - mean(wide)

@@ -1,6 +1,7 @@
 import numpy as np
 
 from converters.context import Context, Size
+from converters.moving import bordered
 from converters.registry import Attrs, Inputs, converter
 from converters.versions import Tensor
 from reference.errors import InvalidInput
@@ -50,14 +51,6 @@ def _pads(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[Size]:
     ctx.require_dtype(tensor, "int32", "int64")
     ctx.require(tuple(tensor.shape) == (6,), f"Paddings must have shape [6], not {tensor.shape}")
     return ctx.unpack(tensor)
-
-
-def bordered(ctx: Context, x: Tensor, axis: int, fill: float) -> Tensor:
-    border = np.full([1 if each == axis else size for each, size in enumerate(x.shape)], fill)
-    before, after = (ctx.constant(border, ctx.dtype(x)) for _ in range(2))
-    layer = ctx.network.add_concatenation([before, x, after])
-    layer.axis = axis
-    return layer.get_output(0)
 
 
 def fill_value(value: float, dtype: str) -> float:

@@ -4,6 +4,7 @@ from converters.context import Context
 from converters.extents import Extent, extents, shape_of
 from converters.images import channels_first, pads_for, profile_sizes, require_images, require_pair
 from converters.moving import joined, window
+from converters.ops.reductions import reduce
 from converters.registry import Attrs, Inputs, converter
 from converters.versions import Tensor
 from reference.errors import Unsupported
@@ -52,8 +53,7 @@ def _adaptive(ctx: Context, x: Tensor, attrs: Attrs, counts: list[int]) -> Tenso
 
 
 def _reduced(ctx: Context, x: Tensor, attrs: Attrs, axes: list[int]) -> Tensor:
-    operation = getattr(ctx.trt.ReduceOperation, attrs["pooling_type"].upper())
-    return ctx.network.add_reduce(x, operation, sum(1 << axis for axis in axes), True).get_output(0)
+    return reduce(ctx, x, attrs["pooling_type"].upper(), axes, keep_dim=True)
 
 
 def _pooling(ctx: Context, x: Tensor, attrs: Attrs, widths: list[int], strides: list[int]) -> Any:

@@ -1,8 +1,9 @@
 from converters.context import Context
 from converters.extents import Extent, extents, overridden, product, shape_of
-from converters.moving import joined, reshaped, window
-from converters.ops.pad3d import bordered, fill_value
+from converters.moving import filled, joined, reshaped, window
+from converters.ops.pad3d import fill_value
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import NUMBERS
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
@@ -92,7 +93,7 @@ def _own_axes(ctx: Context, x: Tensor, attrs: Attrs) -> list[int]:
 @converter("pad")
 def pad(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x, paddings = inputs["X"], attrs["paddings"]
-    dtype = ctx.require_dtype(x, "float32", "float16", "bfloat16", "int32", "int64")
+    dtype = ctx.require_dtype(x, *NUMBERS)
     ctx.require(ctx.rank(x) <= 6, "the rank may be 6 at most")
     ctx.require(len(paddings) == 2 * ctx.rank(x), "each axis needs two paddings")
     ctx.require(min(paddings, default=0) >= 0, "paddings must not be negative")
@@ -103,12 +104,3 @@ def pad(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
             ctx.require_visible(axis := ctx.axis(listed, x))
             starts[axis], shape[axis] = Extent(ctx, -before), shape[axis] + (before + after)
     return {"Out": filled(ctx, x, shape, starts, fill)}
-
-
-def filled(ctx: Context, x: Tensor, shape: list[Extent], starts: dict[int, Extent], fill: float) -> Tensor:
-    """A window that may reach beyond `x` on the axes that have a start."""
-    if not ctx.implicit_batch:
-        return window(ctx, x, shape, starts, mode="FILL", fill=ctx.constant(fill, ctx.dtype(x)))
-    for axis in starts:  # Here Slice takes no fill value. A border of it, replicated, comes to the same.
-        x, starts[axis] = bordered(ctx, x, axis, fill), starts[axis] + 1
-    return window(ctx, x, shape, starts, mode="CLAMP")

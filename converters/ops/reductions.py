@@ -4,8 +4,7 @@ import numpy as np
 
 from converters.context import Context, Size
 from converters.extents import Extent, shape_of
-from converters.moving import reshaped, window
-from converters.ops.rearranging import filled
+from converters.moving import filled, reshaped, window
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS, Term
 from converters.versions import Tensor

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reference.accuracy import Close, Outcome, arithmetic, as_compared
+from reference.accuracy import Close, Outcome, arithmetic, picked_exactly
 from reference.catalogue import operator
 from reference.dot_products import dot_slack, magnitudes
 from reference.dtypes import FLOATS, Array
@@ -23,7 +23,7 @@ class _Window(NamedTuple):
 def _rule(outcome: Outcome) -> Iterator[Close]:
     x, attrs = outcome.inputs["X"], outcome.attrs
     if attrs["pooling_type"] == "max":
-        yield Close("Out", as_compared(outcome.got["Out"]), as_compared(outcome.want["Out"]), zeros_tie=True)
+        yield from picked_exactly(outcome)
         return
     count = math.prod(_widest(to_nchw(x, attrs["data_format"]).shape[2:], attrs))
     # The divisor's reciprocal is the second operand of each product.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.accuracy import Close, Outcome, Rule, arithmetic, as_compared, exact
+from reference.accuracy import Close, Outcome, Rule, arithmetic, exact, picked_exactly
 from reference.axes import normalize_axis
 from reference.catalogue import operator
 from reference.dot_products import partial_sums
@@ -103,17 +103,13 @@ def _product_slack(magnitudes: Array, count: int, want: Array) -> Array:
     return np.asarray(math.expm1(max(count - 1, 0) * roundoff(want.dtype)) * abs(precise(want)))
 
 
-def _picked_exactly(outcome: Outcome) -> Iterator[Close]:
-    yield Close("Out", as_compared(outcome.got["Out"]), as_compared(outcome.want["Out"]), zeros_tie=True)
-
-
 _NUMBERS = FLOATS + INTEGERS
 _REDUCTIONS: Mapping[str, tuple[Fold, tuple[str, ...], Rule]] = {
     "reduce_sum": (np.sum, tuple(DTYPES), _within(_sum_slack)),
     "reduce_mean": (_mean, (*_NUMBERS, "bool"), _within(_mean_slack)),
     "reduce_prod": (np.prod, _NUMBERS, _within(_product_slack)),
-    "reduce_max": (_extreme(np.maximum), _NUMBERS, _picked_exactly),
-    "reduce_min": (_extreme(np.minimum), _NUMBERS, _picked_exactly),
+    "reduce_max": (_extreme(np.maximum), _NUMBERS, picked_exactly),
+    "reduce_min": (_extreme(np.minimum), _NUMBERS, picked_exactly),
 }
 
 

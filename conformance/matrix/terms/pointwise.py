@@ -42,7 +42,7 @@ class Variant:
 
     label: str
     attrs: Mapping[str, Any]
-    inputs: Inputs | None = None
+    inputs: Inputs = field(default_factory=lambda: {"X": EMPTY})
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,7 @@ class Plan:
 
     def variant(self, variant: Variant, dtype: str) -> Iterator[Case]:
         other = replace(self, mode=variant.label, attrs=variant.attrs)
-        inputs = variant.inputs or {"X": EMPTY}
-        return other.engine("empty", dtype, "dynamic", inputs)
+        return other.engine("empty", dtype, "dynamic", variant.inputs)
 
     def floats(self) -> Iterator[Case]:
         pairs = itertools.cycle([("odd", "ones"), ("ones", "odd")])
