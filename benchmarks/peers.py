@@ -4,6 +4,7 @@ python -m benchmarks.peers five|catalogue|paddle-trt
 """
 
 import argparse
+import collections
 import os
 import random
 import subprocess
@@ -19,6 +20,7 @@ from conformance.options import Target
 from reports.reading import read_runs
 
 FIVE = ["dropout", "top_k", "top_k_v2", "pad3d", "squeeze2"]
+Rate = collections.namedtuple("Rate", ["cases", "engines"])
 
 
 def harness(options, out):
@@ -80,7 +82,8 @@ def peer_rate(run, groups):
     began = time.perf_counter()
     for spec, feeds in work:
         run(spec, feeds)
-    return sum(map(len, groups)) / (time.perf_counter() - began)
+    seconds = time.perf_counter() - began
+    return Rate(cases=sum(map(len, groups)) / seconds, engines=len(groups) / seconds)
 
 
 WORKS = {
@@ -93,12 +96,13 @@ WORKS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", choices=WORKS)
+    parser.add_argument("--op", action="append", help="run these ops in place of the work's own")
     parser.add_argument("--tactic-sources")
     parser.add_argument("--sample", type=int, help="how many cases the peer runs; for the catalogue, ops")
     parser.add_argument("--keep", type=Path, help="a new folder for the results and the cache")
     arguments = parser.parse_args()
     backend, ops, peer, sample, count = WORKS[arguments.work]
-    options = [f"--backend={backend}", *(f"--op={op}" for op in ops)]
+    options = [f"--backend={backend}", *(f"--op={op}" for op in arguments.op or ops)]
     options += [f"--tactic-sources={arguments.tactic_sources}"] if arguments.tactic_sources else []
     with tempfile.TemporaryDirectory() as temporary:
         folder, rates = arguments.keep or Path(temporary), {}
@@ -106,16 +110,20 @@ def main():
         os.environ["TRTCONFORM_CACHE_DIR"] = str(folder / "cache")
         for name in ("cold", "cached") if backend == "tensorrt" else ("cold",):
             cases, seconds, start_up = harness(options, folder / name)
-            rates[name] = len(cases) / seconds
+            rates[name] = Rate(cases=len(cases) / seconds, engines=len(by_engine(cases)) / seconds)
             print(f"{name}: {len(cases)} cases in {seconds:.1f} s, and {start_up:.1f} s to start and report")
         print(f"{len(cases) / len(by_engine(cases)):.1f} cases an engine", flush=True)
         if peer is polygraphy:  # It runs no implicit batch.
             cases = [case for case in cases if case.engine.shape_mode != "implicit"]
         groups = sample(cases, arguments.sample or count)
         theirs = peer_rate(peer(Target(backend, tactic_sources=arguments.tactic_sources)), groups)
-    print(f"{peer.__name__}: {theirs:.2f} cases a second, on {len(groups)} engines")
+    print(
+        f"{peer.__name__}: {theirs.cases:.2f} cases a second, {sum(map(len, groups))} on {len(groups)} engines"
+    )
     for name, rate in rates.items():
-        print(f"{name}: {rate:.0f} cases a second, {rate / theirs:.1f}x")
+        print(f"{name}: {rate.cases:.0f} cases a second, {rate.cases / theirs.cases:.1f}x")
+        if sample is the_engines_of_some_ops:  # The sample may have fewer cases to an engine than the whole.
+            print(f"{name}: {rate.engines:.1f} engines a second, {rate.engines / theirs.engines:.1f}x")
 
 
 if __name__ == "__main__":

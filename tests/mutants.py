@@ -109,7 +109,7 @@ DROPOUT = [
 ]
 
 _AXIS = 'attrs.get("axis", -1)'
-_CHOICE = "(bare_top_k if is_integer else repaired_top_k)(ctx, rows, k, largest)"
+_CHOICE = "(ranking or (bare_top_k if is_integer else repaired_top_k))(ctx, rows, k, largest)"
 _FIRST_MATCH = """
     same = ctx.elementwise(
         "EQUAL", ctx.reshape(rows, [rows.shape[0], 1, length]), ctx.reshape(values, [rows.shape[0], k, 1])
@@ -211,7 +211,10 @@ TOP_K = [
         VALUES,
     ),
     Mutant(
-        "top_k-fp16_allowed_in_repair", {"ctx.needs_fp32 = True": "pass"}, "top_k-default mixed bits", VALUES
+        "top_k-fp16_allowed_in_repair",
+        {"ctx.needs_fp32 = True # In fp16": "# In fp16"},
+        "top_k-default mixed bits",
+        VALUES,
     ),
     Mutant(
         "top_k-k_tensor_forgets_the_axis",

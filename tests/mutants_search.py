@@ -3,7 +3,7 @@
 from tests.mutants import SHAPE, VALUES, Mutant
 
 _TOP_1 = '_, indices = bare_top_k(ctx, ctx.cast(rows, "float32"), 1, largest)'
-_SORT = 'dict(top_k(ctx, operands, {"k": longest, "axis": attrs["axis"], "largest": attrs["descending"]}))'
+_SORT = "dict(top_k(ctx, operands, whole_axis, ranking))"
 MUTANTS = [
     Mutant(
         "search-last_of_the_ties",

@@ -18,7 +18,7 @@ from conformance.options import Target
 from conformance.siblings import ROOT
 from conformance.verdict import judge
 from reports.results import Result
-from tests.mutants import IMPLICIT_BATCH_MUTANTS, MUTANTS
+from tests.mutants import IMPLICIT_BATCH_MUTANTS, MUTANTS, Mutant
 
 FAMILY_MUTANTS = [
     mutant
@@ -33,7 +33,7 @@ def each_of(mutants):
 
 
 def words_of(mutant):
-    return ([] if mutant in FAMILY_MUTANTS else [mutant.module]) + mutant.caught_by.split()
+    return ([mutant.module] if mutant in MUTANTS + IMPLICIT_BATCH_MUTANTS else []) + mutant.caught_by.split()
 
 
 def run_here(mutant, converters):
@@ -82,6 +82,13 @@ def assert_caught(mutant, run, folder):
 @each_of(MUTANTS + FAMILY_MUTANTS)
 def test_the_simulator_catches(mutant, tmp_path):
     assert_caught(mutant, run_here, tmp_path)
+
+
+def test_the_integer_sort_for_tensorrt_8_is_right_on_the_simulator(tmp_path):
+    forced = Mutant("search-by_halves", {"ctx.features.integer_top_k": "False"}, "argsort int32", "")
+    (tmp_path / "forced.py").write_text(forced.mutated())
+    results = [each for each in run_here(forced, tmp_path / "forced.py") if each.shape_mode != "implicit"]
+    assert {each.status for each in results} == {"pass"}
 
 
 def test_the_command_catches_a_mutant(tmp_path):

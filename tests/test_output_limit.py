@@ -11,6 +11,7 @@ def test_a_huge_output_is_refused_before_it_is_allocated(command):
     def of(op, attrs, **inputs):
         return json.dumps({"op": op, "attrs": attrs, "inputs": inputs}) + "\n"
 
+    row, picks = tensor([[1] * 20_000]), tensor([[0]] * 20_000, "int32")
     lines = [
         line("tile", {"repeat_times": [HUGE] * 2}, x),
         line("expand_v2", {"shape": [HUGE] * 2}, x),
@@ -20,7 +21,10 @@ def test_a_huge_output_is_refused_before_it_is_allocated(command):
         line("pool2d", {"pooling_type": "max", "adaptive": True, "ksize": [HUGE] * 2}, image),
         of("conv2d", {"paddings": [HUGE] * 2}, Input=image, Filter=image),
         of("conv2d_transpose", {"strides": [HUGE] * 2}, Input=tensor([[[[1, 1]] * 2]]), Filter=image),
-        of("elementwise_add", {}, X=tensor([[1]] * 20_000), Y=tensor([[1] * 20_000])),
+        of("elementwise_add", {}, X=tensor([[1]] * 20_000), Y=row),
+        of("matmul_v2", {"trans_x": True}, X=row, Y=row),
+        *(of(op, {}, X=row, Index=picks) for op in ("gather", "gather_nd", "index_select")),
+        of("lookup_table_v2", {}, W=row, Ids=picks),
     ]
     done = command("--cases", command.write("c.jsonl", "".join(lines)))
     assert (done.status, done.statuses) == (1, ["error"] * len(lines))

@@ -166,6 +166,26 @@ def test_a_top_k_script_allows_ties_and_nothing_else():
     assert verdict([5, 1], [0, 1]) == 1
 
 
+@pytest.mark.parametrize(("stable", "status"), [(False, 0), (True, 1)])
+def test_an_argsort_script_orders_ties_only_if_the_sort_is_stable(stable, status):
+    line = {"op": "argsort", "attrs": {"stable": stable}, "inputs": {"X": tensor([5, 1, 5])}}
+    unsorted = 'return {"Out": inputs["X"], "Indices": ctx.cast(inputs["X"], "int64")}'
+    script = script_of(repro(line, "--seconds", "0", converter=unsorted))
+    verdicts = [
+        verdict_on(script, f"{{'Out': np.float32([1, 5, 5]), 'Indices': np.int64({indices})}}")
+        for indices in ([1, 0, 2], [1, 2, 0], [0, 1, 2])
+    ]
+    assert verdicts == [0, status, 1]
+
+
+@pytest.mark.parametrize(("op", "right"), [("arg_max", [1, 2]), ("arg_min", [0, 1])])
+def test_a_search_script_allows_the_first_nan_or_the_first_best_number(op, right):
+    x = {"dtype": "float32", "shape": [6], "data": [1, "nan", 5, 5, "nan", 1]}
+    line = {"op": op, "attrs": {"axis": 0}, "inputs": {"X": x}}
+    script = script_of(repro(line, "--seconds", "0", converter='return {"Out": inputs["X"]}'))
+    assert [each for each in range(6) if not verdict_on(script, f"{{'Out': np.int64({each})}}")] == right
+
+
 def test_a_script_keeps_the_bound_of_its_op():
     line = dropout(inputs={"X": tensor([2.0], "bfloat16")})
     script = script_of(repro(line, "--seconds", "0", converter=UNSCALED))

@@ -6,8 +6,9 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, of_kind
+from conformance.matrix.terms.accidents import Accident, onednn_only
 from conformance.matrix.terms.cover import Setup, invalid, single
-from conformance.matrix.terms.pointwise import ODD, Accident, Plan, Variant, onednn_only
+from conformance.matrix.terms.pointwise import ODD, Plan, Variant
 from reference.dtypes import Array, Tensors
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
+from conformance.matrix.terms.accidents import onednn_only
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid
 from conformance.matrix.terms.layered import (
     EXPLICIT_BATCH,
     LONE,
     Layer,
-    bf16_accident,
     features,
     in_layout,
     weights,
@@ -138,7 +138,7 @@ def _accident(op: str, inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
     except InvalidInput as fault:
         if "does not fit" in str(fault) or "leave 0 pixels" in str(fault):
             return "an image too small for an output goes unchecked, and gives any size, even a negative one"
-    return bf16_accident(inputs, attrs)
+    return onednn_only(inputs, attrs)
 
 
 PADDLE_ACCIDENTS = {

@@ -7,16 +7,15 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes, of_kind
+from conformance.matrix.terms.accidents import Accident, onednn_only
 from conformance.matrix.terms.cover import Drawn, Setup, Span, invalid, single
 from conformance.matrix.terms.pointwise import (
     EMPTY,
     FLOAT_LABELS,
     ODD,
-    Accident,
     Inputs,
     Plan,
     Variant,
-    onednn_only,
 )
 from reference.dtypes import Array, Tensors, is_float
 from reference.errors import InvalidInput

@@ -2,13 +2,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from conformance.cases import Case
+from conformance.matrix.terms.accidents import onednn_only
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
 from conformance.matrix.terms.layered import (
     EXPLICIT_BATCH,
     FINITE,
     LONE,
     Layer,
-    bf16_accident,
     features,
     weights,
 )
@@ -57,4 +57,4 @@ def cases() -> Iterator[Case]:
     yield invalid(layer.op, _setup("shrunk", [2, INNER], [7, 2]), shape_mode="dynamic", point="min")
 
 
-PADDLE_ACCIDENTS = {"matmul_v2": bf16_accident}
+PADDLE_ACCIDENTS = {"matmul_v2": onednn_only}

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.cases import Case
+from conformance.matrix.terms.accidents import onednn_only
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
 from conformance.matrix.terms.layered import (
     FINITE,
     LONE,
     Layer,
-    bf16_accident,
     features,
     weights,
 )
@@ -101,7 +101,7 @@ def _batch_norm_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | Non
         return (
             "the legacy operator takes no empty X and needs Scale and Bias, unlike Paddle 3's and the kernel"
         )
-    return bf16_accident(inputs, attrs)
+    return onednn_only(inputs, attrs)
 
 
-PADDLE_ACCIDENTS = {"batch_norm": _batch_norm_accident, "layer_norm": bf16_accident}
+PADDLE_ACCIDENTS = {"batch_norm": _batch_norm_accident, "layer_norm": onednn_only}

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Case
+from conformance.matrix.terms.accidents import onednn_only
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
 from conformance.matrix.terms.layered import (
     FINITE,
     LONE,
     Layer,
-    bf16_accident,
     features,
     in_layout,
 )
@@ -89,7 +89,7 @@ def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
         return "a maximum starts from the lowest float32, and keeps a NaN only if that comes last"
     if attrs["pooling_type"] == "max" and attrs["adaptive"]:
         return "a maximum ignores `adaptive` but for its output's size. Paddle's API uses another op for it"
-    return bf16_accident(inputs, attrs)
+    return onednn_only(inputs, attrs)
 
 
 PADDLE_ACCIDENTS = {"pool2d": _accident}

@@ -37,7 +37,7 @@ def _reshape2(op: str = "reshape2") -> Iterator[Case]:
         on(MODEL, [1, 64, 256], shape=[0, 0, 8, 32]),
     ]
     yield from in_each_dtype(op, setups)
-    placeholders = Values([(0, 2, 3), -1, (1, 2, 6)])
+    placeholders = Values([(0, 0, 4), -1, (1, 2, 6)])
     shape = Setup("odd", {"X": [(3, 4, 6), 24], "Shape": placeholders}, {"shape": [-1]})
     yield from engine(op, "shape_tensor", shape, shape_mode="dynamic")
     sizes = {"ShapeTensor.0": Values([(1, 2, 6)]), "ShapeTensor.1": Values([-1], ())}

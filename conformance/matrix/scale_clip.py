@@ -8,8 +8,9 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.data import Draw, Shapes
+from conformance.matrix.terms.accidents import onednn_only
 from conformance.matrix.terms.cover import Drawn, Setup, invalid
-from conformance.matrix.terms.pointwise import EMPTY, ODD, Inputs, Plan, Variant, onednn_only
+from conformance.matrix.terms.pointwise import EMPTY, ODD, Inputs, Plan, Variant
 from reference.dtypes import Array, Tensors
 
 

@@ -53,6 +53,8 @@ def _argsort() -> Iterator[Case]:
     yield from engine(op, "axis", _setup("scalar", []))
     yield from engine(op, "axis", _setup("empty_axis", [3, 0]))
     yield from engine(op, "axis", setups[0], "int32")
+    yield from engine(op, "axis", setups[1], "int32", "dynamic")
+    yield from engine(op, "axis", setups[1], "int32", "implicit")
     yield single(op, "above_max", _setup("long", [2, 3841]))
     yield invalid(op, _setup("axis_above", ODD, axis=3))
     yield invalid(op, _setup("booleans", ODD), "bool")

@@ -4,8 +4,9 @@ from typing import Any
 import numpy as np
 
 from conformance.cases import Case
+from conformance.matrix.terms.accidents import onednn_only
 from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
-from conformance.matrix.terms.layered import FINITE, LONE, Layer, bf16_accident, features
+from conformance.matrix.terms.layered import FINITE, LONE, Layer, features
 from conformance.matrix.terms.lean import NO_ROWS
 from reference.dtypes import Tensors
 
@@ -43,7 +44,7 @@ def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
         return "there is no fp16 kernel, which is reported as a bad argument"
     if not (inputs["X"] < np.inf).all():
         return "the vectorised kernel's clamp at -64 drops the NaN that comes of NaN or +inf"
-    return bf16_accident(inputs, attrs)
+    return onednn_only(inputs, attrs)
 
 
 PADDLE_ACCIDENTS = {"softmax": _accident}

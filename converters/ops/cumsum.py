@@ -1,10 +1,9 @@
 import math
 
-import numpy as np
-
-from converters.context import Context, Size
-from converters.moving import joined
-from converters.ops.reductions import accumulator, volume
+from converters.context import Context
+from converters.extents import Extent, product, shape_of
+from converters.moving import filled, reshaped
+from converters.ops.reductions import accumulator
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import NUMBERS
 from converters.versions import Tensor
@@ -22,11 +21,11 @@ def cumsum(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     is_scalar = not ctx.rank(x) and not attrs["flatten"]
     if attrs["flatten"] or is_scalar:
         ctx.require_visible(ctx.axis(0, x))
-        x, largest = ctx.reshape(x, [volume(ctx, ctx.sizes(x))]), (math.prod(largest),)
+        x, largest = reshaped(ctx, x, [product(ctx, shape_of(ctx, x))]), (math.prod(largest),)
     axis = ctx.axis(attrs["axis"], x)
     ctx.require_visible(axis)
 
-    sums, sizes, direction = accumulator(ctx, x), ctx.sizes(x), -1 if attrs["reverse"] else 1
+    sums, sizes, direction = accumulator(ctx, x), shape_of(ctx, x), -1 if attrs["reverse"] else 1
     if attrs["exclusive"]:
         sums = _shifted(ctx, sums, sizes, axis, direction)
     for step in range(max(largest[axis] - 1, 0).bit_length()):
@@ -34,15 +33,6 @@ def cumsum(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     return {"Out": ctx.cast(ctx.reshape(sums, []) if is_scalar else sums, dtype)}
 
 
-def _shifted(ctx: Context, x: Tensor, sizes: list[Size], axis: int, distance: int) -> Tensor:
+def _shifted(ctx: Context, x: Tensor, sizes: list[Extent], axis: int, distance: int) -> Tensor:
     """`x` moved toward the end of an axis, with zeros in the gap."""
-    starts = [-distance if each == axis else 0 for each in range(len(sizes))]
-    if not ctx.implicit_batch:
-        layer = ctx.slice(x, starts, sizes)
-        layer.mode = ctx.trt.SampleMode.FILL
-        return layer.get_output(0)
-    # Here Slice takes no fill value.
-    gap = np.zeros([abs(distance) if each == axis else size for each, size in enumerate(sizes)])
-    zeros = ctx.constant(gap, ctx.dtype(x))
-    padded = joined(ctx, [zeros, x] if distance > 0 else [x, zeros], axis)
-    return ctx.slice(padded, [max(start, 0) for start in starts], sizes).get_output(0)
+    return filled(ctx, x, sizes, {axis: Extent(ctx, -distance)}, 0)

@@ -1,9 +1,7 @@
-import functools
-
 import numpy as np
 
 from converters.context import Context, Size
-from converters.extents import Extent, shape_of
+from converters.extents import Extent, product, shape_of
 from converters.moving import filled, reshaped, window
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS, Term
@@ -38,10 +36,6 @@ def _folded(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: 
     return x if keep_dim else reshaped(ctx, x, [size for axis, size in enumerate(shape) if axis not in axes])
 
 
-def volume(ctx: Context, sizes: list[Size]) -> Size:
-    return functools.reduce(functools.partial(ctx.compute, "PROD"), sizes, 1)
-
-
 def accumulator(ctx: Context, x: Tensor) -> Tensor:
     """Paddle accumulates 16-bit floats in fp32, where TensorRT is free not to."""
     if ctx.dtype(x) not in FLOATS:
@@ -68,7 +62,7 @@ def _axes(ctx: Context, x: Tensor, attrs: Attrs) -> list[int]:
 
 
 def _count(ctx: Context, x: Tensor, axes: list[int]) -> Size:
-    return volume(ctx, [size for axis, size in enumerate(ctx.sizes(x)) if axis in axes])
+    return product(ctx, [size for axis, size in enumerate(shape_of(ctx, x)) if axis in axes]).size
 
 
 def _accumulated(ctx: Context, x: Tensor, operation: str, axes: list[int], attrs: Attrs) -> Tensor:

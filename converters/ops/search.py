@@ -1,6 +1,7 @@
 from converters.context import Context, Size
-from converters.ops.reductions import reduce, volume
-from converters.ops.top_k import bare_top_k, top_k
+from converters.extents import extents, product
+from converters.ops.reductions import reduce
+from converters.ops.top_k import bare_top_k, sorted_by_halves, top_k
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS
 from converters.versions import Tensor
@@ -23,7 +24,7 @@ def _arg_best(ctx: Context, x: Tensor, attrs: Attrs, largest: bool) -> Tensor:
     ctx.require(attrs["dtype"] < 0 or attrs["dtype"] in (2, 3), "dtype must be 2 (int32) or 3 (int64)")
     axis, rank, sizes = ctx.axis(attrs["axis"], x), len(x.shape), ctx.sizes(x)
     ctx.require_visible(ctx.axis(0, x) if attrs["flatten"] else axis)
-    length = volume(ctx, sizes) if attrs["flatten"] or rank < 2 else sizes[axis]
+    length = product(ctx, extents(ctx, sizes)).size if attrs["flatten"] or rank < 2 else sizes[axis]
     ctx.require(ctx.compute("LESS", 0, length), "the searched axis must not be empty")
     if ctx.dtype(x) not in FLOATS:
         x, largest = _squared_gaps(ctx, x, list(range(rank)) if attrs["flatten"] else [axis], largest), False
@@ -69,4 +70,6 @@ def argsort(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     operands = {"X": x}
     if shortest != longest:
         operands["K"], ctx.value_ranges["K"] = ctx.sizes(x)[axis], ((shortest,), (longest,))
-    return dict(top_k(ctx, operands, {"k": longest, "axis": attrs["axis"], "largest": attrs["descending"]}))
+    ranking = None if ctx.dtype(x) in FLOATS or ctx.features.integer_top_k else sorted_by_halves
+    whole_axis = {"k": longest, "axis": attrs["axis"], "largest": attrs["descending"]}
+    return dict(top_k(ctx, operands, whole_axis, ranking))

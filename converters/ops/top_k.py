@@ -1,18 +1,21 @@
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from converters.context import Context, Size
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import Term
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
 MAX_K = 3840
+Ranking = Callable[[Context, Tensor, Size, bool], tuple[Tensor, Tensor]]
 
 
 @converter("top_k")
 @converter("top_k_v2")
-def top_k(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+def top_k(ctx: Context, inputs: Inputs, attrs: Attrs, ranking: Ranking | None = None) -> dict[str, Tensor]:
     x = inputs["X"]
     is_integer = ctx.require_dtype(x, "float32", "float16", "bfloat16", "int32", "int64").startswith("int")
     axis = ctx.axis(attrs.get("axis", -1), x)
@@ -20,7 +23,7 @@ def top_k(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     others = ctx.sizes(x) or [1]
     length = others.pop(axis)
     k = _checked_k(ctx, inputs, attrs, length)
-    if is_integer and not ctx.features.integer_top_k:
+    if is_integer and not (ranking or ctx.features.integer_top_k):
         raise Unsupported("this TensorRT has no integer TopK, and a float would round above 2^24")
 
     # Rank 2 suits TopK on any axis, and lets every shape share the compiled kernels of the repair.
@@ -31,7 +34,7 @@ def top_k(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if flattens:
         rows = ctx.reshape(rows, [math.prod(others), length])
     largest = attrs.get("largest", True)
-    values, indices = (bare_top_k if is_integer else repaired_top_k)(ctx, rows, k, largest)
+    values, indices = (ranking or (bare_top_k if is_integer else repaired_top_k))(ctx, rows, k, largest)
 
     def restore(tensor: Tensor) -> Tensor:
         if flattens:
@@ -83,6 +86,20 @@ def repaired_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[
     is_special = ctx.elementwise("MIN", squares, ctx.scalar_like(1, squares))
     correction = ctx.elementwise("PROD", is_special, ctx.elementwise("SUB", by_class, by_value))
     indices = ctx.elementwise("SUM", by_value, correction)
+    return _take_from_rows(ctx, rows, indices), indices
+
+
+def sorted_by_halves(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[Tensor, Tensor]:
+    """A stable sort of whole int32 rows with no integer TopK: by the low 16 bits, and then by the high."""
+    ctx.needs_fp32 = True
+
+    def order(half: Term) -> Tensor:
+        return bare_top_k(ctx, half.cast("float32").tensor, k, largest)[1]
+
+    whole = Term(ctx, rows)
+    high = whole.binary("FLOOR_DIV", 1 << 16)
+    by_low = order(whole - high * (1 << 16))
+    indices = _take_from_rows(ctx, by_low, order(Term(ctx, _take_from_rows(ctx, high.tensor, by_low))))
     return _take_from_rows(ctx, rows, indices), indices
 
 

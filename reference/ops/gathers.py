@@ -8,6 +8,7 @@ from reference.axes import normalize_axis
 from reference.catalogue import operator
 from reference.dtypes import DTYPES, FLOATS, INTEGERS, Array
 from reference.errors import InvalidInput, Unsupported
+from reference.sizes import require_size
 
 _ANY = tuple(DTYPES)
 
@@ -33,6 +34,7 @@ def index_select(x: Array, index: Array, *, dim: int = 0) -> Array:
     axis = _axis_of(x, dim)
     if not index.ndim or index.shape[1:] not in ((), (1,)):
         raise InvalidInput(f"Index must have shape [n] or [n, 1], not {list(index.shape)}")
+    require_size([*x.shape[:axis], index.size, *x.shape[axis + 1 :]])
     return x.take(_checked(index.ravel(), x.shape[axis]), axis)
 
 
@@ -57,7 +59,8 @@ def gather_nd(x: Array, index: Array) -> Array:
         raise InvalidInput(f"Index of shape {list(index.shape)} holds no coordinates in rank {x.ndim}")
     depth = index.shape[-1]
     coordinates = np.moveaxis(_checked(index, x.shape[:depth]), -1, 0)
-    return np.array(np.broadcast_to(x[tuple(coordinates)], index.shape[:-1] + x.shape[depth:]))
+    require_size(shape := index.shape[:-1] + x.shape[depth:])
+    return np.array(np.broadcast_to(x[tuple(coordinates)], shape))
 
 
 @operator(inputs=("Input", "Index"), outputs=("Result",), dtypes=FLOATS + INTEGERS)
@@ -85,6 +88,7 @@ def lookup_table_v2(
     """The table's row for each id, or zeros for `padding_idx`. Neither counts from the end."""
     if table.ndim != 2:
         raise InvalidInput(f"W must have rank 2, not {table.ndim}")
+    require_size([*ids.shape, table.shape[1]])
     rows = table[_checked(ids, len(table), from_end=False)]
     return np.where(ids[..., None] == padding_idx, table.dtype.type(0), rows)
 

@@ -7,6 +7,7 @@ from reference.catalogue import operator
 from reference.dot_products import dot_slack, magnitudes
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput
+from reference.sizes import require_size
 
 
 def _rule(outcome: Outcome) -> Iterator[Close]:
@@ -27,8 +28,11 @@ def matmul_v2(
     if x.dtype != y.dtype:
         raise InvalidInput(f"X is {x.dtype}, and Y is {y.dtype}")
     wide = np.float64 if is_float(x.dtype) else x.dtype
+    left, right = _transposed(x, trans_x), _transposed(y, trans_y)
     try:
-        product = np.matmul(_transposed(x, trans_x).astype(wide), _transposed(y, trans_y).astype(wide))
+        batch = np.broadcast_shapes(x.shape[:-2], y.shape[:-2])
+        require_size([*batch, *left.shape[-2:-1], *right.shape[1:][-1:]])
+        product = np.matmul(left.astype(wide), right.astype(wide))
     except ValueError as error:
         raise InvalidInput(f"shapes {list(x.shape)} and {list(y.shape)} do not multiply") from error
     return np.asarray(product).astype(x.dtype)

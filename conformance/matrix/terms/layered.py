@@ -2,15 +2,14 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from conformance.cases import Case, ShapeMode
 from conformance.data import Draw, Shapes, of_kind
 from conformance.matrix.terms.cover import SHAPE_MODES, Drawn, Setup, Span
 from conformance.matrix.terms.lean import engine, in_each_float
-from reference.dtypes import Array, Tensors, is_float
+from reference.dtypes import Array, is_float
 
 EXPLICIT_BATCH = SHAPE_MODES[:2]
 FINITE = ("distinct", "ties", "equal", "negative", "zeros", "subnormal", "adjacent", "sparse")
@@ -70,9 +69,3 @@ class Layer:
         """One engine for each shape mode that is named, and by default a static one."""
         for shape_mode in shape_modes or SHAPE_MODES[:1]:
             yield from engine(self.op, label, setup, dtype, shape_mode, lambda dtype: self.data)
-
-
-def bf16_accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
-    if any(each.dtype.name == "bfloat16" for each in inputs.values()):
-        return "bf16 goes to oneDNN, which needs a CPU with bf16 instructions, and may answer in fp32"
-    return None

@@ -5,7 +5,7 @@ of TensorRT 8 have rank 2, but for the model-sized fp32 one and those of a varia
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,10 +13,8 @@ from conformance.cases import MIXED, Case, ShapeMode
 from conformance.data import Maker
 from conformance.matrix.terms.cover import MODEL, Drawn, Mode, Setup, Span, cover, single
 from reference.catalogue import catalogue
-from reference.dtypes import Tensors
 
 Inputs = Mapping[str, Sequence[Span] | Drawn]
-Accident = Callable[[Tensors, Mapping[str, Any]], str | None]
 FLOAT_LABELS = ("float32", "float16", MIXED, "bfloat16")
 
 ODD: list[Span] = [(1, 3, 6), 5, (2, 7, 11)]
@@ -95,9 +93,3 @@ class Plan:
         yield from self.engine("odd", "int32", "dynamic")
         yield from self.engine("ones", "int32", "implicit")
         yield from self.engine("odd", "int64", "static")
-
-
-def onednn_only(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
-    if inputs["X"].dtype.name == "bfloat16":
-        return "bf16 goes to oneDNN's kernel, which only some CPUs can run"
-    return None
