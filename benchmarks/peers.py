@@ -117,9 +117,8 @@ def main():
             cases = [case for case in cases if case.engine.shape_mode != "implicit"]
         groups = sample(cases, arguments.sample or count)
         theirs = peer_rate(peer(Target(backend, tactic_sources=arguments.tactic_sources)), groups)
-    print(
-        f"{peer.__name__}: {theirs.cases:.2f} cases a second, {sum(map(len, groups))} on {len(groups)} engines"
-    )
+    print(f"{peer.__name__}: {sum(map(len, groups))} cases on {len(groups)} engines")
+    print(f"{peer.__name__}: {theirs.cases:.2f} cases a second")
     for name, rate in rates.items():
         print(f"{name}: {rate.cases:.0f} cases a second, {rate.cases / theirs.cases:.1f}x")
         if sample is the_engines_of_some_ops:  # The sample may have fewer cases to an engine than the whole.
