@@ -19,7 +19,7 @@ from reports.results import Environment
 WORKSPACE_BYTES = 1 << 30
 POOL_MEGABYTES = 64
 _PLUMBING = ("feed", "fetch", "tensorrt_engine")
-REWRITES = ("simplify_with_basic_ops_pass", "identity_op_clean_pass")
+REWRITES = ("simplify_with_basic_ops_pass", "identity_op_clean_pass", "trt_remove_amp_strategy_op_pass")
 """These passes replace or remove some ops before their converters see them."""
 _CAST_BY_PADDLE = ("int64", "float64")
 """Paddle casts these with its own kernels, on their way into and out of an engine."""
@@ -119,14 +119,17 @@ class PaddleTRTBackend(Backend):
         if op.name in kinds or "tensorrt_engine" not in kinds:
             why = "leaves it to its own kernel" if op.name in kinds else "optimises it away"
             raise Unsupported(f"Paddle declined to convert this {op.name}, and {why}")
+        outputs = op.output_names(spec.attrs)
         not_judged: tuple[str, ...] = ()
         if not self._kernels_work:
             has_plugin = not plans or any(b"_plugin" in plan for plan in plans)
             needs_kernels = (
                 has_plugin or dtypes.intersection(_CAST_BY_PADDLE) or set(kinds).difference(_PLUMBING)
             )
-            not_judged = op.output_names(spec.attrs) if needs_kernels else op.index_outputs
-        return PaddleTRTEngine(predictor, op.output_names(spec.attrs), not_judged)
+            not_judged = tuple(
+                name for name in outputs if needs_kernels or name in op.index_outputs or _is_cast(block, name)
+            )
+        return PaddleTRTEngine(predictor, outputs, not_judged)
 
     def _config(self, spec: EngineSpec, folder: Path) -> Any:
         inference = self._paddle.inference
@@ -150,6 +153,10 @@ class PaddleTRTBackend(Backend):
             (folder / "ranges.pbtxt").write_text(shape_ranges(spec))
             config.enable_tuned_tensorrt_dynamic_shape(str(folder / "ranges.pbtxt"), False)
         return config
+
+
+def _is_cast(block: Any, name: str) -> bool:
+    return block.find_var(name.encode()).dtype().name in ("INT64", "FP64")
 
 
 def save_model(paddle: Any, spec: EngineSpec, folder: Path) -> None:
