@@ -59,7 +59,7 @@ def _text(value: Array) -> str:
 def _measure(check: Close) -> tuple[Array, Accuracy]:
     """Which elements are out of bounds, and the largest errors. Only elements whose bits differ cost time."""
     wrong = (bits(check.got) != bits(check.want)).ravel()
-    accuracy = Accuracy(0.0, 0.0, 0.0, check.ulps, check.want.dtype.name)
+    accuracy = Accuracy(0.0, 0.0, 0.0, float(check.ulps), check.want.dtype.name)
     if not wrong.any():
         return wrong, accuracy
     got, want = check.got.ravel()[wrong], check.want.ravel()[wrong]
@@ -80,7 +80,7 @@ def _measure(check: Close) -> tuple[Array, Accuracy]:
         ulps = np.where(np.isfinite(ulps) & (ulps > 0), np.maximum(absolute / unit, absolute == 0), ulps)
         is_within = (ulps == 0) | (np.isfinite(ulps) & (ulps <= bounds))
         nearest = int(np.argmax(np.where(is_within, np.nan_to_num(ulps / bounds), np.inf)))
-    bound = float(bounds[nearest]) if np.isfinite(bounds[nearest]) else check.ulps
+    bound = float(bounds[nearest]) if np.isfinite(bounds[nearest]) else accuracy.bound_ulp
     accuracy.max_ulp, accuracy.bound_ulp = _largest(ulps[nearest]), bound
     wrong[wrong] = ~is_within
     return wrong, accuracy

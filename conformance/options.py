@@ -13,6 +13,9 @@ from typing import Annotated, Any
 from reports.errors import UsageError
 
 BACKENDS = ("tensorrt", "sim", "paddle-trt", "paddle", "fpga-model", "reference")
+INPUT_PATHS = ("converters", "cases", "model", "expectations")
+"""Both parsers would keep the last of several, and drop the others unsaid. So they gather them all."""
+Group = typing.TypeVar("Group", "Target", "Scope")
 
 
 def _option(default: Any, help: str, metavar: str | None = None) -> Any:
@@ -26,9 +29,13 @@ class Target:
     backend: str = _option(
         "", f"One of {', '.join(BACKENDS)}. Default: tensorrt where it is installed, else sim.", "NAME"
     )
-    converters: Path | None = _option(None, "A file or folder of converters, which replace or add by op.")
-    cases: Path | None = _option(None, "A JSON Lines file of cases, in place of the built-in matrix.")
-    model: Path | None = _option(None, "A saved Paddle model or its folder, whose ops become the cases.")
+    converters: Path | None = _option(
+        None, "A file or folder of converters, which replace or add by op.", "PATH"
+    )
+    cases: Path | None = _option(None, "A JSON Lines file of cases, in place of the built-in matrix.", "FILE")
+    model: Path | None = _option(
+        None, "A saved Paddle model or its folder, whose ops become the cases.", "PATH"
+    )
     shape: list[str] | None = field(
         default=None,
         hash=False,  # A worker keeps its backend by target, and a list has no hash.
@@ -87,7 +94,9 @@ class Scope:
         None, "Only this dtype, such as fp16 or mixed. May be repeated.", "DTYPE"
     )
     shard: str | None = _option(None, "Only the I-th of N parts, split by engine. I counts from 1.", "I/N")
-    expectations: Path | None = _option(None, "A TOML file of known failures, beside the built-in ones.")
+    expectations: Path | None = _option(
+        None, "A TOML file of known failures, beside the built-in ones.", "FILE"
+    )
     out: Path | None = _option(None, "The folder for results and reports. The command's default is results.")
     resume: bool = _option(False, "Keep what an interrupted run wrote to --out, and run the rest.")
     latency: bool = _option(False, "Then time the model-sized engines that passed.")
@@ -100,6 +109,19 @@ class Scope:
 
 def flag(option: dataclasses.Field[Any]) -> str:
     return "--" + option.name.replace("_", "-")
+
+
+def only_one(flag: str, paths: list[Path] | None) -> Path | None:
+    if len(set(paths or ())) > 1:
+        raise UsageError(f"{flag} takes one path, and got {' and '.join(map(str, paths or ()))}")
+    return paths[0] if paths else None
+
+
+def from_parsed(group: type[Group], value_of: Callable[[str], Any]) -> Group:
+    values = {option.name: value_of(option.name) for option in dataclasses.fields(group)}
+    for name in values.keys() & INPUT_PATHS:
+        values[name] = only_one(f"--{name}", values[name])
+    return group(**values)
 
 
 def arguments(options: Target) -> Iterator[str]:
@@ -121,7 +143,8 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
     for group in groups.values():
         for option in dataclasses.fields(group):
-            annotation = Annotated[option.type, typer.Option(flag(option), **option.metadata)]  # type: ignore[name-defined]
+            parsed = list[Path] | None if option.name in INPUT_PATHS else option.type
+            annotation = Annotated[parsed, typer.Option(flag(option), **option.metadata)]  # type: ignore[valid-type]
             kind = inspect.Parameter.KEYWORD_ONLY
             parameters.append(
                 inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)
@@ -129,7 +152,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     def flat(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{each.name: values.pop(each.name) for each in dataclasses.fields(group)})
+            values[name] = from_parsed(group, values.pop)
         command(**values)
 
     flat.__name__, flat.__doc__ = command.__name__, command.__doc__

@@ -15,7 +15,7 @@ from rich.console import Console
 
 from conformance import machine
 from conformance.cases import Case
-from conformance.options import Scope, Target, flag
+from conformance.options import INPUT_PATHS, Scope, Target, flag, from_parsed
 from conformance.session import Session
 from reports.errors import UsageError
 from reports.results import Environment, Result
@@ -34,6 +34,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         if kind is not bool:
             how = {"action": "append"} if kind == list[str] else {"type": kind}
             how["metavar"] = option.metadata["metavar"] or ("PATH" if kind is Path else "N")
+        if option.name in INPUT_PATHS:
+            how["action"] = "append"
         group.addoption(flag(option), default=option.default, help=option.metadata["help"], **how)
 
 
@@ -100,11 +102,9 @@ class Door:
 
     @functools.cached_property
     def session(self) -> Session:
-        def group(kind: type[Any]) -> Any:
-            return kind(**{each.name: self._config.getoption(each.name) for each in dataclasses.fields(kind)})
-
         with _exit_2_on_bad_input():
-            target, scope = group(Target), group(Scope)
+            target = from_parsed(Target, self._config.getoption)
+            scope = from_parsed(Scope, self._config.getoption)
             scope = dataclasses.replace(scope, latency=scope.latency or self._is_benchmark)
             if self._is_worker or self._config.getoption("dist", "no") != "no":
                 if scope.resume or scope.latency:

@@ -41,8 +41,12 @@ class _Journal:
             self._offset += len(line) + 1
             self._last_line = line
             if line.startswith(b"{"):
-                self.pending.popleft()
-                self._emit(_decode(line))
+                case = self.pending.popleft()
+                try:
+                    result = _decode(line)
+                except msgspec.DecodeError as error:
+                    result = result_of(case, "error", f"its result cannot be read: {error}")
+                self._emit(result)
 
     def blame(self, error: Exception) -> None:
         self.read()

@@ -25,6 +25,10 @@ class Close:
     what: str = ""
     """What `got` holds, where it is derived from the output."""
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.ulps < np.inf:
+            raise ValueError(f"a rule's ulps must be finite and at least 0, not {self.ulps}")
+
 
 @dataclass(frozen=True)
 class Holds:

@@ -156,3 +156,15 @@ def test_pytest_refuses_a_model_when_the_suite_is_not_collected(folder):
     command = [sys.executable, "-m", "pytest", "-p", "conformance.plugin", "--model=model.json"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert (done.returncode, "no conformance case" in done.stdout + done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("flag", ["--converters", "--cases", "--model", "--expectations"])
+def test_a_second_input_does_not_replace_the_first(door, flag):
+    done = door(f"{flag}=first", f"{flag}=second")
+    assert (done.status, f"{flag} takes one path, and got first and second" in done.output) == (2, True)
+
+
+@pytest.mark.parametrize("words", [["gate"], ["report", "--out=report"]])
+def test_a_second_policy_does_not_replace_the_first(words):
+    done = CliRunner().invoke(app, [*words, "results", "--policy=strict", "--policy=lax"])
+    assert (done.exit_code, "--policy takes one path" in done.output) == (2, True)

@@ -11,6 +11,8 @@ from conformance.cli import app
 from conformance.draft import Draft
 from conformance.fuzz.drawing import fresh_cases
 from conformance.runner import Runner
+from conformance.siblings import ROOT
+from tests.lines import IDENTITY
 
 FPGA = ("--backend", "fpga-model", "--jobs", "1")
 EARLIER = '{"op":"squeeze2","inputs":{"X":{"dtype":"int32","shape":[1],"data":[4]}}}'
@@ -100,6 +102,18 @@ def test_ctrl_c_keeps_what_was_found(monkeypatch):
     assert done.exit_code == 1
     assert "Interrupted" in done.output
     assert len(casefile.read(Path("fuzz-failures.jsonl"))) == 1
+
+
+def test_users_converters_are_what_is_drawn(limited):
+    limited(16)
+    Path("mine.py").write_text(IDENTITY)
+    options = "fuzz", "--backend", "sim", "--jobs", "1", "--seed", "1", "--converters"
+    done = invoke(*options, "mine.py", "--seconds", "8")
+    assert done.exit_code == 1, done.output
+    assert {case.engine.op for case in casefile.read(Path("fuzz-failures.jsonl"))} == {"dropout"}
+    for untried in (("mine.py", "--op", "relu"), (str(ROOT / "docs/examples/my_stanh.py"),)):
+        done = invoke(*options, *untried)
+        assert (done.exit_code, "would draw no case of" in done.output) == (2, True), done.output
 
 
 def test_a_run_that_judges_nothing_is_no_pass():

@@ -56,6 +56,24 @@ def test_a_wrong_converter_fails_and_its_script_has_the_users_bound(command):
     assert [verdict_on(script, f"{{'Out': EXPECTED['Out'] * {each}}}") for each in factors] == [0, 1]
 
 
+@pytest.mark.parametrize(
+    ("ulps", "status"), [("np.float32(6)", "pass"), ("np.nan", "error"), ("np.inf", "error"), ("-1", "error")]
+)
+def test_a_bound_is_any_finite_number(command, ulps, status):
+    mine = command.write("mine.py", SOURCE.replace("ulps=6", f"ulps={ulps}"))
+    done = command(f"--converters={mine}", f"--cases={CASES}", "--jobs=1", "-k", "defaults or scaled")
+    assert done.statuses == [status] * 2, done.output
+    assert status == "pass" or "ulps must be finite" in done.output
+
+
+def test_a_result_that_cannot_be_read_costs_its_case(command):
+    numbered = "yield Close(1, outcome.got['Out'] + 1, outcome.want['Out'])  #"
+    mine = "from conformance import Close\n" + SOURCE.replace("return arithmetic(", numbered)
+    options = f"--converters={command.write('mine.py', mine)}", f"--cases={CASES}", "--jobs=1"
+    done = command(*options, "-k", "defaults or scaled")
+    assert (done.statuses, "cannot be read" in done.output) == (["error"] * 2, True), done.output
+
+
 def test_a_careless_rule_or_a_crashing_reference_costs_its_case(command):
     command.write("mine/twins.py", TWO_OUTPUTS)
     command.write("mine/again.py", "import twins")

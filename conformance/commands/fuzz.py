@@ -29,7 +29,7 @@ def fuzz(
 ) -> None:
     """Draw fresh cases for a while, and save those that fail as a --cases file.
 
-    Without --seed, each run draws other cases.
+    Without --seed, each run draws other cases. With --converters and no --op, it draws those converters' ops.
     """
     from conformance import strategies
     from conformance.fuzz.campaign import Campaign
@@ -37,8 +37,7 @@ def fuzz(
     from conformance.fuzz.findings import Findings
     from conformance.runner import Runner
 
-    ops = list(dict.fromkeys(op or strategies.by_op()))
-    if unknown := [each for each in ops if each not in strategies.by_op()]:
+    if unknown := [each for each in op or () if each not in strategies.by_op()]:
         raise UsageError(f"--op {unknown[0]} has no strategy: choose from {', '.join(strategies.by_op())}")
     if target.cases or target.model or target.backend == "reference":
         raise UsageError("fuzz draws its own cases, so it takes no --cases, --model or reference backend")
@@ -48,7 +47,12 @@ def fuzz(
     seed = secrets.randbelow(10**9) if source and source.name == "DEFAULT" else target.seed
     findings = Findings(out)
     with contextlib.closing(Runner(target, Scope(jobs=jobs).jobs)) as runner:
-        label = runner.environment().label
+        label, users_ops = runner.environment().label, runner.environment().converters
+        ops = list(
+            dict.fromkeys(op or [each for each in strategies.by_op() if not users_ops or each in users_ops])
+        )
+        if users_ops and not users_ops.keys() & ops:
+            raise UsageError(f"{target.converters}: fuzz would draw no case of {' or '.join(users_ops)}")
         typer.echo(f"Fuzzing {label} for {seconds:g} s. To draw the same cases again, add --seed {seed}")
         campaign = Campaign(runner, target, findings)
         handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -58,19 +62,22 @@ def fuzz(
             typer.echo("Interrupted.")
         finally:
             signal.signal(signal.SIGTERM, handler)
-    _report(campaign, label)
+    _report(campaign, label, list(users_ops))
     raise typer.Exit(1 if campaign.failures else 0)
 
 
-def _report(campaign: "Campaign", label: str) -> None:
+def _report(campaign: "Campaign", label: str, users_ops: list[str]) -> None:
     from reports.causes import group
-    from reports.wording import one_line, printable
+    from reports.wording import counted, one_line, printable
 
     counts = collections.Counter(result.status for result in campaign.results)
     tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
-    typer.echo(f"{len(campaign.results):,} cases on {label}: {tally}")
-    if not campaign.failures and not counts["pass"]:
+    typer.echo(f"{counted(len(campaign.results), 'case')} on {label}: {tally}")
+    judged = {result.op for result in campaign.results if result.status != "unsupported"}
+    if not campaign.failures and not judged.intersection(users_ops or judged):
         raise UsageError("no case was judged, so this run shows nothing")
+    if untried := [each for each in users_ops if each not in judged]:
+        typer.echo(one_line(f"No case was judged of {', '.join(untried)}"))
     path = campaign.findings.path
     options = shlex.join(arguments(dataclasses.replace(campaign.target, cases=path)))
     for cause in group(campaign.results):

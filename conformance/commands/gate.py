@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from conformance.options import only_one
+
 
 def gate(
     results: Annotated[list[Path], typer.Argument(help="results.json files, or their folders.")],
@@ -10,7 +12,8 @@ def gate(
         list[Path] | None, typer.Option(help="The last good results. May be repeated.")
     ] = None,
     policy: Annotated[
-        Path | None, typer.Option(help="A TOML policy. Without one, the strict defaults apply.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A TOML policy. Without one, the strict defaults apply."),
     ] = None,
 ) -> None:
     """Decide whether results are fit to release on: exit 0 if so, 1 with the reasons if not."""
@@ -22,7 +25,7 @@ def gate(
     from reports.terminal import print_line
     from reports.wording import counted, one_line
 
-    rules = read_policy(policy)
+    rules = read_policy(only_one("--policy", policy))
     runs = read_all(results)
     findings = judge(runs, read_all(baseline or []), rules)
     console = Console()

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from conformance.options import only_one
+
 
 def report(
     results: Annotated[list[Path], typer.Argument(help="results.json files, or their folders.")],
@@ -10,7 +12,9 @@ def report(
     baseline: Annotated[
         list[Path] | None, typer.Option(help="Earlier results to show changes against. May be repeated.")
     ] = None,
-    policy: Annotated[Path | None, typer.Option(help="The gate's policy, for what counts as slower.")] = None,
+    policy: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="The gate's policy, for what counts as slower.")
+    ] = None,
 ) -> None:
     """Merge runs of several versions, backends or shards into one report."""
     from rich.console import Console
@@ -24,7 +28,7 @@ def report(
     from reports.terminal import print_line, print_targets
     from reports.writing import write_run
 
-    slower_percent = read_policy(policy).latency.threshold_percent
+    slower_percent = read_policy(only_one("--policy", policy)).latency.threshold_percent
     merged = (out / "results.json").resolve()
     in_place = {results_file(path).resolve() for path in results} == {merged}
     if not in_place and any(results_file(path).resolve() == merged for path in [*results, *(baseline or [])]):

@@ -21,8 +21,8 @@ def fresh_cases(ops: Sequence[str], seed: int) -> Iterator[Case]:
         set_hypothesis_home_dir(folder)  # Or it leaves a folder in the user's.
         try:
             for turn in itertools.count():
-                rounds = itertools.zip_longest(*(_drawn(op, f"{seed} {op} {turn}") for op in ops))
-                for draft in filter(None, itertools.chain.from_iterable(rounds)):
+                streams = [_drawn(op, f"{seed} {op} {turn}") for op in ops]
+                for draft in filter(None, (next(each, None) for each in streams * EXAMPLES_PER_ROUND)):
                     case = casefile.parse(casefile.line_of(draft.case(""), seed))
                     if case.id not in seen:
                         seen.add(case.id)
@@ -31,7 +31,8 @@ def fresh_cases(ops: Sequence[str], seed: int) -> Iterator[Case]:
             set_hypothesis_home_dir(None)
 
 
-def _drawn(op: str, key: str) -> list[Draft]:
+def _drawn(op: str, key: str) -> Iterator[Draft]:
+    """Lazy, so that the first op's case need not wait for the draws of all the others."""
     drafts: list[Draft] = []
 
     @hypothesis.seed(key)
@@ -47,4 +48,4 @@ def _drawn(op: str, key: str) -> list[Draft]:
         drafts.append(draft)
 
     collect()
-    return drafts
+    yield from drafts
