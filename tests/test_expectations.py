@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from typer.testing import CliRunner
 
@@ -66,7 +68,9 @@ def test_an_entry_that_matches_nothing_fails_a_full_run_only(door):
         (DOWNGRADE.replace("}", ""), "is not a pattern"),
         (DOWNGRADE.replace("??", "{a,b}" * 40), "alternatives"),
         ("[[expect]\n", "line 1"),
-        pytest.param("expect = " + "[" * 5000, "recursion", id="nested"),
+        pytest.param(
+            "expect = " + "[" * 5000, "nested" if sys.version_info < (3, 11) else "recursion", id="nested"
+        ),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):

@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -197,7 +198,7 @@ def test_a_mixed_script_takes_fp16s_infinity_but_no_wrong_number_that_rounds_to_
     tripled = 'return {"Out": ctx.elementwise("PROD", inputs["X"], ctx.scalar_like(3, inputs["X"]))}'
     done = repro(line, "--seconds", "0", converter=f"ctx.needs_fp32 = True; {tripled}")
     script = script_of(done)
-    assert "fail. Out[0] is 3e+06" in done.output
+    assert re.search(r"fail. Out\[0\] is 3(e\+06|000000)", done.output)
     assert [verdict_on(script, f"{{'Out': np.float32([{y}])}}") for y in (7e5, "inf", 3e6)] == [0, 0, 1]
 
 

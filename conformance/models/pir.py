@@ -1,5 +1,7 @@
 """Paddle 3's .json."""
 
+from __future__ import annotations
+
 import itertools
 import json
 from collections.abc import Iterator
@@ -49,7 +51,7 @@ class _Op(msgspec.Struct, rename={"name": "#", "attrs": "A", "inputs": "I", "out
     """A parameter's are bare numbers and its name."""
     inputs: list[_Value] = []
     outputs: list[_Value] | _Value
-    regions: list["_Region"] = []
+    regions: list[_Region] = []
 
 
 class _Block(msgspec.Struct):
