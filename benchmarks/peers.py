@@ -88,7 +88,7 @@ def peer_rate(run, groups):
 
 WORKS = {
     "five": ("tensorrt", FIVE, polygraphy, an_engine_per_case, 100),
-    "catalogue": ("tensorrt", [], polygraphy, the_engines_of_some_ops, 10),
+    "catalogue": ("tensorrt", [], polygraphy, the_engines_of_some_ops, 20),
     "paddle-trt": ("paddle-trt", FIVE, plain_predictor, an_engine_per_case, 10),
 }
 

@@ -1,7 +1,7 @@
 """Which worker builds which engine, and in what order."""
 
 import contextlib
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -20,7 +20,9 @@ class Schedule:
 
     def __init__(self, groups: list[Group], target: Target) -> None:
         families: dict[object, deque[Group]] = defaultdict(deque)
-        for group in groups:
+        # The largest ops start first, so that their compiling overlaps the others' use of the GPU.
+        sizes = Counter(group[0].engine.op for group in groups if target.needs_gpu)
+        for group in sorted(groups, key=lambda group: -sizes[group[0].engine.op]):
             spec = group[0].engine
             families[(spec.op, spec.shape_mode == "implicit") if target.needs_gpu else None].append(group)
         self._families = list(families.values())

@@ -40,6 +40,12 @@ def test_a_family_stays_with_one_worker_while_others_are_unclaimed():
     assert {(first[0].engine.op, second[0].engine.op) for first, second in turns} == {("relu", "tanh")}
 
 
+def test_on_a_gpu_the_largest_op_starts_first():
+    groups = [group for group in GROUPS if group[0].engine.op in ("relu", "top_k")]
+    first = [next(Schedule(groups, Target(backend)).work())[0].engine.op for backend in ("tensorrt", "sim")]
+    assert first == ["top_k", "relu"]
+
+
 def test_each_xdist_worker_gets_a_gpu_of_its_own(folder, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     door = Door("pytest", folder)
