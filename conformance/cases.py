@@ -134,6 +134,10 @@ def for_json(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def op_in(case_id: str) -> str:
+    return case_id.partition("-")[0]
+
+
 def by_engine(cases: Iterable[Case]) -> list[list[Case]]:
     groups: dict[EngineSpec, list[Case]] = {}
     for case in cases:

@@ -12,6 +12,7 @@ from typing import Annotated
 import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from conformance.cases import op_in
 from conformance.options import BACKENDS
 from reports.bounded import read_bounded
 from reports.errors import UsageError
@@ -24,10 +25,6 @@ MAX_ALTERNATIVES = 10_000
 
 def _listed(value: str | Sequence[str]) -> Sequence[str]:
     return [value] if isinstance(value, str) else value
-
-
-def _op_of(case_id: str) -> str:
-    return case_id.partition("-")[0]
 
 
 class _Pattern:
@@ -105,7 +102,7 @@ class _Index:
         self._by_op: dict[str, list[tuple[_Pattern, Entry]]] = {}
 
     def covering(self, case_id: str) -> Entry | None:
-        if (op := _op_of(case_id)) not in self._by_op:
+        if (op := op_in(case_id)) not in self._by_op:
             self._by_op[op] = [(pattern, entry) for pattern, entry in self.patterns if pattern.may_match(op)]
         for pattern, entry in self._by_op[op]:
             if pattern.match(case_id) and not entry.leaves_out(case_id):
@@ -155,7 +152,7 @@ class Expectations:
 
     def stale(self, case_ids: Sequence[str]) -> list[str]:
         """The patterns that match none of these cases."""
-        groups = [(op, list(ids)) for op, ids in itertools.groupby(sorted(case_ids), _op_of)]
+        groups = [(op, list(ids)) for op, ids in itertools.groupby(sorted(case_ids), op_in)]
         return [
             f"{pattern.text} matches no case ({entry.reason})"
             for pattern, entry in self._users.patterns + self._built_in.patterns

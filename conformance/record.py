@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from conformance import expectations
+from conformance.cases import op_in
 from conformance.options import Scope, Target
 from conformance.selection import Plan
 from reference.catalogue import catalogue
@@ -28,7 +29,7 @@ class Record:
             raise UsageError("--latency times the matrix's *-static-model-* cases, and none is selected")
         if scope.latency and "cuda-bindings" not in environment.versions:
             raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
-        ops = {case_id.partition("-")[0] for case_id in plan.all_ids}
+        ops = set(map(op_in, plan.all_ids))
         if not (target.cases or target.model):
             ops.update(catalogue())  # The matrix has them all, though --op builds only a part of it.
         if environment.converters and not ops & environment.converters.keys():

@@ -46,6 +46,9 @@ class Extent:
     def __floordiv__(self, other: "Extent | int") -> "Extent":
         return self._apply("FLOOR_DIV", other, neutral=1)
 
+    def __mod__(self, other: "Extent | int") -> "Extent":
+        return self - self // other * other
+
     def __neg__(self) -> "Extent":
         return Extent(self.ctx, 0) - self
 

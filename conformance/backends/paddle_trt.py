@@ -12,7 +12,7 @@ from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of
 from conformance.cases import EngineSpec, InputSpec
 from conformance.environment import nvidia_smi
 from conformance.options import Target
-from reference.dtypes import Tensors
+from reference.dtypes import DTYPE_CODES, Tensors
 from reference.errors import Unsupported
 from reports.results import Environment
 
@@ -156,7 +156,7 @@ class PaddleTRTBackend(Backend):
 
 
 def _is_cast(block: Any, name: str) -> bool:
-    return block.find_var(name.encode()).dtype().name in ("INT64", "FP64")
+    return DTYPE_CODES.get(int(block.find_var(name.encode()).dtype())) in _CAST_BY_PADDLE
 
 
 def save_model(paddle: Any, spec: EngineSpec, folder: Path) -> None:

@@ -47,11 +47,11 @@ def fuzz(
     seed = secrets.randbelow(10**9) if source and source.name == "DEFAULT" else target.seed
     findings = Findings(out)
     with contextlib.closing(Runner(target, Scope(jobs=jobs).jobs)) as runner:
-        label, users_ops = runner.environment().label, runner.environment().converters
-        ops = list(
-            dict.fromkeys(op or [each for each in strategies.by_op() if not users_ops or each in users_ops])
-        )
-        if users_ops and not users_ops.keys() & ops:
+        environment = runner.environment()
+        label, users_ops = environment.label, list(environment.converters)
+        by_default = [each for each in strategies.by_op() if each in users_ops or not users_ops]
+        ops = list(dict.fromkeys(op or by_default))
+        if users_ops and set(users_ops).isdisjoint(ops):
             raise UsageError(f"{target.converters}: fuzz would draw no case of {' or '.join(users_ops)}")
         typer.echo(f"Fuzzing {label} for {seconds:g} s. To draw the same cases again, add --seed {seed}")
         campaign = Campaign(runner, target, findings)
@@ -62,7 +62,7 @@ def fuzz(
             typer.echo("Interrupted.")
         finally:
             signal.signal(signal.SIGTERM, handler)
-    _report(campaign, label, list(users_ops))
+    _report(campaign, label, users_ops)
     raise typer.Exit(1 if campaign.failures else 0)
 
 
@@ -74,7 +74,8 @@ def _report(campaign: "Campaign", label: str, users_ops: list[str]) -> None:
     tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     typer.echo(f"{counted(len(campaign.results), 'case')} on {label}: {tally}")
     judged = {result.op for result in campaign.results if result.status != "unsupported"}
-    if not campaign.failures and not judged.intersection(users_ops or judged):
+    shows_something = judged.intersection(users_ops) if users_ops else judged
+    if not (campaign.failures or shows_something):
         raise UsageError("no case was judged, so this run shows nothing")
     if untried := [each for each in users_ops if each not in judged]:
         typer.echo(one_line(f"No case was judged of {', '.join(untried)}"))

@@ -28,6 +28,7 @@ def repro(
 
     The exit status is 0 if a script was written, and 1 if the case does not fail.
     """
+    from conformance.cases import op_in
     from conformance.repro.script import script_for
     from conformance.repro.shrink import FAILING, Failure, Shrinker
     from conformance.runner import Runner
@@ -35,7 +36,7 @@ def repro(
     from reports.wording import one_line, printable
 
     _check_usage(target, out, seconds)
-    case = _find(case_id, all_cases(target, [case_id.partition("-")[0]]))
+    case = _find(case_id, all_cases(target, [op_in(case_id)]))
     with contextlib.closing(Runner(target, jobs=1)) as runner:
         environment = runner.environment()
         (result,) = runner.run([case])

@@ -3,6 +3,7 @@ from numpy.typing import ArrayLike
 
 from converters.context import Context
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import FLOATS
 from converters.versions import Tensor
 from reference.errors import InvalidInput, Unsupported
 
@@ -10,7 +11,7 @@ from reference.errors import InvalidInput, Unsupported
 @converter("dropout")
 def dropout(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x, implementation = inputs["X"], attrs["dropout_implementation"]
-    ctx.require_dtype(x, "float32", "float16", "bfloat16")
+    ctx.require_dtype(x, *FLOATS)
     probability = np.float32(attrs["dropout_prob"])
     if not 0 <= probability <= 1:
         raise InvalidInput(f"dropout_prob must lie in [0, 1], not {probability}")

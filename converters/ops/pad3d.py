@@ -3,6 +3,7 @@ import numpy as np
 from converters.context import Context, Size
 from converters.moving import bordered
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import NUMBERS
 from converters.versions import Tensor
 from reference.errors import InvalidInput
 
@@ -12,7 +13,7 @@ SAMPLE_MODES = {"constant": "FILL", "reflect": "REFLECT", "replicate": "CLAMP", 
 @converter("pad3d")
 def pad3d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x, mode, layout = inputs["X"], attrs["mode"], attrs["data_format"]
-    dtype = ctx.require_dtype(x, "float32", "float16", "bfloat16", "int32", "int64")
+    dtype = ctx.require_dtype(x, *NUMBERS)
     ctx.require(ctx.rank(x) == 5, f"X must have rank 5, not {ctx.rank(x)}")
     ctx.require(mode in SAMPLE_MODES, f"unknown mode {mode!r}")
     ctx.require(layout in ("NCDHW", "NDHWC"), f"unknown data_format {layout!r}")

@@ -74,12 +74,12 @@ def _rolled(ctx: Context, x: Tensor, shape: list[Extent], axes: list[int], shift
     starts = dict.fromkeys(axes, Extent(ctx, 0))
     for axis, shift in zip(axes, shifts, strict=True):
         period = shape[axis].at_least(1)  # Whole turns go, so that no position overflows.
-        starts[axis] -= shift - shift // period * period
+        starts[axis] -= shift % period
     if ctx.dtype(x) != "bool":
         return window(ctx, x, shape, starts, mode="WRAP")
     for axis, start in starts.items():  # TensorRT 8.5 wraps booleans only from a start of 0.
         period = shape[axis].at_least(1)
-        x, starts[axis] = joined(ctx, [x, x], axis), start - start // period * period
+        x, starts[axis] = joined(ctx, [x, x], axis), start % period
     return window(ctx, x, shape, starts)
 
 

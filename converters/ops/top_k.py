@@ -5,7 +5,7 @@ import numpy as np
 
 from converters.context import Context, Size
 from converters.registry import Attrs, Inputs, converter
-from converters.terms import Term
+from converters.terms import NUMBERS, Term
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
@@ -17,7 +17,7 @@ Ranking = Callable[[Context, Tensor, Size, bool], tuple[Tensor, Tensor]]
 @converter("top_k_v2")
 def top_k(ctx: Context, inputs: Inputs, attrs: Attrs, ranking: Ranking | None = None) -> dict[str, Tensor]:
     x = inputs["X"]
-    is_integer = ctx.require_dtype(x, "float32", "float16", "bfloat16", "int32", "int64").startswith("int")
+    is_integer = ctx.require_dtype(x, *NUMBERS).startswith("int")
     axis = ctx.axis(attrs.get("axis", -1), x)
     ctx.require_visible(axis)
     others = ctx.sizes(x) or [1]
