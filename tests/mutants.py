@@ -109,7 +109,7 @@ DROPOUT = [
 ]
 
 _AXIS = 'attrs.get("axis", -1)'
-_CHOICE = "(ranking or (bare_top_k if is_integer else repaired_top_k))(ctx, rows, k, largest)"
+_CHOICE = "(for_integers if is_integer else repaired_top_k)(ctx, rows, k, largest)"
 _FIRST_MATCH = """
     same = ctx.elementwise(
         "EQUAL", ctx.reshape(rows, [rows.shape[0], 1, length]), ctx.reshape(values, [rows.shape[0], k, 1])
@@ -276,7 +276,7 @@ TOP_K = [
     Mutant(
         "top_k-nan_ties_with_the_largest_float",
         {
-            "_nan_as_infinity(ctx, keys, classes), k": 'ctx.elementwise("MIN", keys, '
+            "= bare_top_k(ctx, keys, k": '= bare_top_k(ctx, ctx.elementwise("MIN", keys, '
             "ctx.scalar_like(3.4028235e38, keys)), k"
         },
         "top_k-k- fp32 static extremes",

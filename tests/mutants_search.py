@@ -3,7 +3,7 @@
 from tests.mutants import SHAPE, VALUES, Mutant
 
 _TOP_1 = '_, indices = bare_top_k(ctx, ctx.cast(rows, "float32"), 1, largest)'
-_SORT = "dict(top_k(ctx, operands, whole_axis, ranking))"
+_SORT = "ranked(ctx, operands, whole_axis, for_integers)"
 MUTANTS = [
     Mutant(
         "search-last_of_the_ties",
@@ -48,8 +48,9 @@ MUTANTS = [
         "search-descending_by_reversal",
         {
             _SORT: "{slot: ctx.network.add_gather(each, ctx.constant(range(longest)[::-1], 'int32'), axis)"
-            ".get_output(0) for slot, each in top_k(ctx, operands, "
-            "{'k': longest, 'axis': attrs['axis'], 'largest': not attrs['descending']}).items()}"
+            ".get_output(0) for slot, each in ranked(ctx, operands, "
+            "{'k': longest, 'axis': attrs['axis'], 'largest': not attrs['descending']}, "
+            "for_integers).items()}"
         },
         "argsort-axis-mixed-dynamic-odd ties",
         "fail: Indices.* above that of the tie",

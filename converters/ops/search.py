@@ -1,7 +1,7 @@
 from converters.context import Context, Size
 from converters.extents import extents, product
 from converters.ops.reductions import reduce
-from converters.ops.top_k import bare_top_k, sorted_by_halves, top_k
+from converters.ops.top_k import bare_top_k, ranked, sorted_by_halves
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS
 from converters.versions import Tensor
@@ -70,6 +70,6 @@ def argsort(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     operands = {"X": x}
     if shortest != longest:
         operands["K"], ctx.value_ranges["K"] = ctx.sizes(x)[axis], ((shortest,), (longest,))
-    ranking = None if ctx.dtype(x) in FLOATS or ctx.features.integer_top_k else sorted_by_halves
+    for_integers = bare_top_k if ctx.features.integer_top_k else sorted_by_halves
     whole_axis = {"k": longest, "axis": attrs["axis"], "largest": attrs["descending"]}
-    return dict(top_k(ctx, operands, whole_axis, ranking))
+    return ranked(ctx, operands, whole_axis, for_integers)

@@ -15,7 +15,11 @@ Ranking = Callable[[Context, Tensor, Size, bool], tuple[Tensor, Tensor]]
 
 @converter("top_k")
 @converter("top_k_v2")
-def top_k(ctx: Context, inputs: Inputs, attrs: Attrs, ranking: Ranking | None = None) -> dict[str, Tensor]:
+def top_k(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    return ranked(ctx, inputs, attrs, _integer_top_k)
+
+
+def ranked(ctx: Context, inputs: Inputs, attrs: Attrs, for_integers: Ranking) -> dict[str, Tensor]:
     x = inputs["X"]
     is_integer = ctx.require_dtype(x, *NUMBERS).startswith("int")
     axis = ctx.axis(attrs.get("axis", -1), x)
@@ -23,8 +27,6 @@ def top_k(ctx: Context, inputs: Inputs, attrs: Attrs, ranking: Ranking | None = 
     others = ctx.sizes(x) or [1]
     length = others.pop(axis)
     k = _checked_k(ctx, inputs, attrs, length)
-    if is_integer and not (ranking or ctx.features.integer_top_k):
-        raise Unsupported("this TensorRT has no integer TopK, and a float would round above 2^24")
 
     # Rank 2 suits TopK on any axis, and lets every shape share the compiled kernels of the repair.
     # Dynamic axes stay apart: TensorRT 8.5 loses rows where it merges two of them.
@@ -34,7 +36,7 @@ def top_k(ctx: Context, inputs: Inputs, attrs: Attrs, ranking: Ranking | None = 
     if flattens:
         rows = ctx.reshape(rows, [math.prod(others), length])
     largest = attrs.get("largest", True)
-    values, indices = (ranking or (bare_top_k if is_integer else repaired_top_k))(ctx, rows, k, largest)
+    values, indices = (for_integers if is_integer else repaired_top_k)(ctx, rows, k, largest)
 
     def restore(tensor: Tensor) -> Tensor:
         if flattens:
@@ -67,6 +69,12 @@ def bare_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[Tens
     return layer.get_output(0), layer.get_output(1)
 
 
+def _integer_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[Tensor, Tensor]:
+    if not ctx.features.integer_top_k:
+        raise Unsupported("this TensorRT has no integer TopK, and a float would round above 2^24")
+    return bare_top_k(ctx, rows, k, largest)
+
+
 def repaired_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[Tensor, Tensor]:
     """TopK drops NaN and gives index -1 for the losing infinity, so a second TopK places those.
 
@@ -77,16 +85,23 @@ def repaired_top_k(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[
     ctx.needs_fp32 = True  # In fp16, a large fp32 value is finite to one TopK and infinite to the other.
     keys = ctx.cast(rows, "float32")  # Exact, and every dtype then shares one set of compiled kernels.
     classes = _classes(ctx, keys)
-    _, by_value = bare_top_k(ctx, _nan_as_infinity(ctx, keys, classes), k, largest)
+    keys = _nan_as_infinity(ctx, keys, classes)
+    _, by_value = bare_top_k(ctx, keys, k, largest)
     ranked_classes, by_class = bare_top_k(ctx, classes, k, largest)
 
     # Implicit batch has no Select, so integer arithmetic chooses.
-    ranked_classes = ctx.cast(ranked_classes, "int32")
-    squares = ctx.elementwise("PROD", ranked_classes, ranked_classes)
+    integers = ctx.cast(ranked_classes, "int32")
+    squares = ctx.elementwise("PROD", integers, integers)
     is_special = ctx.elementwise("MIN", squares, ctx.scalar_like(1, squares))
     correction = ctx.elementwise("PROD", is_special, ctx.elementwise("SUB", by_class, by_value))
     indices = ctx.elementwise("SUM", by_value, correction)
-    return _take_from_rows(ctx, rows, indices), indices
+    if ctx.implicit_batch:
+        return _take_from_rows(ctx, rows, indices), indices
+    # TensorRT 8 may round a fused node's input to fp16, though its layers are pinned. Values taken from
+    # the keys are then rounded with them, where those of `rows` would come in the wrong order.
+    picked = Term(ctx, ranked_classes)
+    values = _where_nan(picked, (1 - picked).unary("SQRT"), _take_from_rows(ctx, keys, indices))
+    return ctx.cast(values, ctx.dtype(rows)), indices
 
 
 def sorted_by_halves(ctx: Context, rows: Tensor, k: Size, largest: bool) -> tuple[Tensor, Tensor]:
@@ -120,9 +135,13 @@ def _nan_as_infinity(ctx: Context, x: Tensor, classes: Tensor) -> Tensor:
     if ctx.implicit_batch:
         return ctx.elementwise("MIN", x, ctx.scalar_like(np.inf, x))
     # With explicit batch, TensorRT 8 makes an infinite constant finite. A division by zero stays infinite.
-    gap = ctx.elementwise("SUB", ctx.scalar_like(2, x), classes)
-    is_nan = ctx.elementwise("LESS", gap, ctx.scalar_like(0.5, x))
-    return ctx.network.add_select(is_nan, ctx.elementwise("DIV", ctx.scalar_like(1, x), gap), x).get_output(0)
+    gap = 2 - Term(ctx, classes)
+    return _where_nan(Term(ctx, classes), gap.like(1) / gap, x)
+
+
+def _where_nan(classes: Term, then: Term, otherwise: Tensor) -> Tensor:
+    is_nan = classes.binary("GREATER", 1.5).tensor
+    return classes.ctx.network.add_select(is_nan, then.tensor, otherwise).get_output(0)
 
 
 def _take_from_rows(ctx: Context, rows: Tensor, indices: Tensor) -> Tensor:
