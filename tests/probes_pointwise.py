@@ -11,7 +11,7 @@ def leaky_relu(ctx, inputs):
     return {f"alpha_{i}": x.activation("LEAKY_RELU", alpha=each).tensor for i, each in enumerate([2.5, -0.5])}
 
 
-@probe("sigmoid", f32([NAN, INF, -INF, 0, -20, -1.1, 7.3]), ulps=32)
+@probe("sigmoid", f32([NAN, INF, -INF, 0, -20, -9, -1.1, 7.3]), ulps=32)
 def sigmoid(ctx, inputs):
     return {"Out": Term(ctx, inputs["X"]).activation("SIGMOID").tensor}
 
