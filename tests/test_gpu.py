@@ -114,3 +114,49 @@ def test_pytest_benchmark_shows_the_timings_of_the_results(folder):
     (latency,) = (each["latency"] for each in results if "latency" in each)
     assert latency["method"] == "cuda-graph"
     assert benchmark["stats"]["median"] * 1e6 == pytest.approx(latency["median_us"], rel=1e-3)
+
+
+ROUNDS_THE_FIRST_FUSED_NODE = """
+import pathlib
+import tensorrt as trt
+from conformance import converter
+from conformance.backends.tensorrt import TensorRTBackend
+from converters.ops.top_k import top_k
+
+converter("top_k")(top_k)
+fused = []
+
+class Selector(trt.IAlgorithmSelector):
+    def select_algorithms(self, layer, choices):
+        if layer.name.startswith("{ForeignNode"):
+            fused.append(layer.name)
+        wanted = trt.float16 if fused[:1] == [layer.name] else trt.float32
+        tensors = range(layer.num_inputs + layer.num_outputs)
+        chosen = [
+            number
+            for number, choice in enumerate(choices)
+            if layer.name in fused and wanted in [choice.get_algorithm_io_info(i).dtype for i in tensors]
+        ]
+        if chosen and wanted == trt.float16:
+            pathlib.Path("forced").touch()
+        return chosen or list(range(len(choices)))
+
+    def report_algorithms(self, layers, chosen):
+        pass
+
+selector, real_plan = Selector(), TensorRTBackend.plan
+
+def plan(self, ctx, config):
+    config.algorithm_selector = selector
+    return real_plan(self, ctx, config)
+
+TensorRTBackend.plan = plan
+"""
+
+
+def test_top_k_holds_where_the_builder_rounds_a_pinned_node_to_fp16(command):
+    """The builder picks this by timing, once in some twenty builds."""
+    converters = command.write("c.py", ROUNDS_THE_FIRST_FUSED_NODE)
+    done = command(*ON_GPU, "--converters", converters, "--op=top_k", "-k", "default-mixed-dynamic-odd")
+    assert (command.folder / "forced").exists(), done.output
+    assert set(done.statuses) == {"pass"}, done.output
