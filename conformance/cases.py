@@ -82,6 +82,11 @@ class EngineSpec:
         return known.with_defaults(self.attrs) if known else dict(self.attrs)
 
     @property
+    def moves_data(self) -> bool:
+        known = catalogue().get(self.op)
+        return known is not None and known.moves_data(self.full_attrs)
+
+    @property
     def dtype(self) -> str:
         return next((each.dtype for each in self.inputs.values()), "")
 

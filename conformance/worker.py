@@ -22,7 +22,6 @@ from conformance.backends.base import Backend, DeviceLost, Engine
 from conformance.cases import Case, EngineSpec
 from conformance.options import Target
 from conformance.verdict import errored, judge
-from reference.catalogue import catalogue
 from reports.results import Environment
 
 MAX_LOG_BYTES = 8000
@@ -140,9 +139,7 @@ def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool)
                 try:
                     result = judge(case, backend, engine)
                     if timed and result.status == "pass":
-                        result.latency = engine().measure(
-                            catalogue()[case.engine.op].moves_data(case.engine.full_attrs)
-                        )
+                        result.latency = engine().measure(case.engine.moves_data)
                 except (Exception, SystemExit) as error:
                     result = errored(case, error)
                     is_poisoned |= isinstance(error, DeviceLost | MemoryError)

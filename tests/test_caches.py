@@ -1,6 +1,7 @@
 """The store of plans, and the key that decides whether one is reused."""
 
 import contextlib
+import dataclasses
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +13,13 @@ import pytest
 
 from conformance import backends
 from conformance.backends import tensorrt
-from conformance.backends.tape import Tape
+from conformance.backends.tape import StandIn, Tape
 from conformance.cases import by_engine
 from conformance.matrix import built_in_cases
 from conformance.options import Target
 from conformance.store import Store
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*Timing cache operations are no-ops in TensorRT-RTX")
 ENGINES = [
     group[0] for group in by_engine(built_in_cases()) if group[0].id.startswith("pad3d-constant_ncdhw")
 ]
@@ -59,8 +61,8 @@ def digest():
         if converter:
             backend.converters[spec.op] = converter
         tape = Tape(backend.trt)
-        builder = tape.follow(backend.builder, "builder")
-        backend.configure(spec, backend.define(spec, fp16_inside=False, builder=builder), builder)
+        ctx = backend.define(spec, fp16_inside=False, builder=tape.follow(backend.builder, "builder"))
+        backend.configure(spec, ctx, tape.follow(StandIn(), "builder"))
         return tape.digest()
 
     return of
@@ -103,18 +105,17 @@ def test_a_network_with_an_argument_that_cannot_be_read_has_no_key(digest):
 @pytest.fixture
 def builds(tmp_path, monkeypatch):
     """How many plans a new `tensorrt` backend builds for one call, with TensorRT-RTX and no real device."""
-    device = mock.Mock(watched=contextlib.nullcontext)
+    device = mock.Mock(watched=contextlib.nullcontext, bus_id="0000:01:00.0")
     monkeypatch.setitem(sys.modules, "tensorrt", pytest.importorskip("tensorrt_rtx"))
     monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(tensorrt, "Device", lambda: device)
     monkeypatch.setattr(tensorrt, "TensorRTEngine", mock.Mock())
-    monkeypatch.setattr(tensorrt, "TimingCache", mock.MagicMock())
 
-    def count(method="build", gpu="one GPU"):
+    def count(method="build", gpu="one GPU", spec=SPEC, **settings):
         device.name = gpu
-        backend = backends.create(Target("tensorrt"))
+        backend = backends.create(Target("tensorrt", **settings))
         with mock.patch.object(backend, "plan", wraps=backend.plan) as plan:
-            getattr(backend, method)(SPEC)
+            getattr(backend, method)(spec)
         return plan.call_count
 
     return count
@@ -125,10 +126,17 @@ def test_a_plan_is_reused_only_on_its_gpu_model_and_is_built_anew_to_be_timed(bu
     assert [builds("build_to_time"), builds("build_to_time")] == [1, 0]
 
 
+def test_a_plan_is_built_again_for_another_flag_or_profile(builds):
+    x = SPEC.inputs["X"]
+    retuned = dataclasses.replace(x, shapes=x.shapes._replace(opt=x.shapes.high))
+    other = dataclasses.replace(SPEC, inputs={"X": retuned})
+    assert [builds(), builds(tf32=True), builds(spec=other), builds(spec=other), builds()] == [1, 1, 1, 0, 0]
+
+
 def test_a_damaged_plan_is_built_again(builds, tmp_path):
     builds()
-    (entry,) = tmp_path.iterdir()
-    entry.write_bytes(entry.read_bytes()[:-9])
+    for entry in tmp_path.glob("*.entry"):
+        entry.write_bytes(entry.read_bytes()[:-9])
     assert [builds(), builds()] == [1, 0]
 
 

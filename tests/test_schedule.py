@@ -46,6 +46,13 @@ def test_on_a_gpu_the_largest_op_starts_first():
     assert first == ["top_k", "relu"]
 
 
+def test_on_a_gpu_engines_that_move_data_come_last_and_few_workers_start_on_them():
+    groups = [group for group in GROUPS if group[0].engine.op in ("pad3d", "relu")]
+    schedule = Schedule(groups, Target("tensorrt"))
+    first = [next(schedule.work())[0].engine.op for _ in range(7)]
+    assert first == ["relu"] * 2 + ["pad3d"] * 3 + ["relu"] * 2
+
+
 def test_each_xdist_worker_gets_a_gpu_of_its_own(folder, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     door = Door("pytest", folder)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,20 @@ _OBJECTS = ("Builder", "IBuilderConfig", "INetworkDefinition", "IOptimizationPro
 _HELPERS = ("ILoop", "IIfConditional")
 
 
+class StandIn:
+    """Takes any call in the place of a TensorRT object, so that a tape gets the call and nothing is done."""
+
+    def __getattr__(self, attribute: str) -> Callable[..., "StandIn"]:
+        return lambda *_: StandIn()
+
+
 class Tape:
     def __init__(self, trt: Any) -> None:
         self.lines: list[str] = []
         self.opaque: list[str] = []
         """The types of arguments that have no source, such as plugins. They leave the tape incomplete."""
         self._trt = trt
-        self._recorded_types = tuple(getattr(trt, name) for name in _OBJECTS + _HELPERS)
+        self._recorded_types = (StandIn, *(getattr(trt, name) for name in _OBJECTS + _HELPERS))
         self._proxies: dict[int, Any] = {}
         self._weights: list[Any] = []
 

@@ -1,26 +1,30 @@
 """The converters, as real engines that run through PyCUDA."""
 
+import contextlib
+import platform
 import time
-from typing import Any
 
 import msgspec
 
 from conformance import store
 from conformance.backends.base import Engine, missing
 from conformance.backends.network import NetworkBackend
-from conformance.backends.tape import Tape, unwrapped
+from conformance.backends.tape import StandIn, Tape, unwrapped
 from conformance.backends.tensorrt.device import Device
 from conformance.backends.tensorrt.engine import TensorRTEngine
 from conformance.backends.tensorrt.timing_cache import TimingCache
+from conformance.backends.tensorrt.turns import compiles_nothing, turn
 from conformance.cases import EngineSpec
 from conformance.environment import nvidia_smi
 from conformance.options import Target
+from converters.context import Context
 from reports.results import Environment
 
 REMEDY = (
     "It needs an NVIDIA GPU with its driver, and: pip install tensorrt pycuda 'cuda-bindings<13' "
     "(TensorRT 8 needs Python 3.10). With no GPU, use --backend sim"
 )
+LOAD_PATIENCE_SECONDS = 1.0
 _ALONE = "alone "
 """Starts the keys of what was built with the GPU to itself."""
 
@@ -72,26 +76,37 @@ class TensorRTBackend(NetworkBackend):
     def _engine(self, spec: EngineSpec, prefix: str = "") -> Engine:
         # The converter always runs, and the plan is keyed on the calls that it made.
         tape = Tape(self.trt)
-        builder = tape.follow(self.builder, "builder")
-        ctx = self.define(spec, fp16_inside=spec.fp16_inside, builder=builder)
-        config = unwrapped(self.configure(spec, ctx, builder))
-        ctx.network = unwrapped(ctx.network)
+        ctx = self.define(spec, fp16_inside=spec.fp16_inside, builder=tape.follow(self.builder, "builder"))
+        # Under 8.6 a real config waits for the driver, which a cached plan need not do.
+        self.configure(spec, ctx, tape.follow(StandIn(), "builder"))
         digest = tape.digest()
         cache, key = self._store if digest else None, f"{prefix}plan {self._platform} {digest}"
         with self.device.watched():
             if cache and (stored := cache.get(key)):
                 plan = msgspec.msgpack.decode(stored, type=Plan)
             else:
-                plan = self._built(ctx, config, self._timings[prefix])
+                plan = self._built(spec, ctx, self._timings[prefix])
                 if cache:
                     cache.put(key, msgspec.msgpack.encode(plan))
-            return TensorRTEngine(self, self.device, self.runtime, plan.serialized, plan.build_ms, spec)
+            with self._turn("loading", LOAD_PATIENCE_SECONDS):
+                return TensorRTEngine(self, self.device, self.runtime, plan.serialized, plan.build_ms, spec)
 
-    def _built(self, ctx: Any, config: Any, timings: TimingCache) -> Plan:
-        with timings.used_by(config):
+    def _built(self, spec: EngineSpec, ctx: Context, timings: TimingCache) -> Plan:
+        # Later versions compile kernels for far more layers.
+        takes_turn = self.features.implicit_batch and compiles_nothing(unwrapped(ctx.network))
+        with (
+            timings.shared() as timing_cache,
+            self._turn("building", self.target.case_seconds / 10) if takes_turn else contextlib.nullcontext(),
+        ):
+            config = self.configure(spec, ctx)
+            config.set_timing_cache(timing_cache, ignore_mismatch=False)
+            ctx.network = unwrapped(ctx.network)
             began = time.perf_counter()
             serialized = bytes(self.plan(ctx, config))
             return Plan(serialized, 1e3 * (time.perf_counter() - began))
+
+    def _turn(self, at: str, patience_seconds: float) -> contextlib.AbstractContextManager[None]:
+        return turn(store.default_folder() / f"{platform.node()} {self.device.bus_id}.{at}", patience_seconds)
 
 
 BACKEND = TensorRTBackend

@@ -28,6 +28,7 @@ class Device:
         self._context.push()
         atexit.register(self._context.pop)
         self.name: str = gpu.name()
+        self.bus_id: str = gpu.pci_bus_id()
         self.versions = {"pycuda": pycuda.VERSION_TEXT}
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):  # Only timing needs it.
             self.versions["cuda-bindings"] = importlib.metadata.version("cuda-bindings")

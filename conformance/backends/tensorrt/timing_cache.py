@@ -22,10 +22,9 @@ class TimingCache:
         self._due = 0.0
 
     @contextlib.contextmanager
-    def used_by(self, config: Any) -> Iterator[None]:
+    def shared(self) -> Iterator[Any]:
         self._exchange()
-        config.set_timing_cache(self._cache, ignore_mismatch=False)
-        yield
+        yield self._cache
         self._exchange()
 
     def _exchange(self) -> None:
