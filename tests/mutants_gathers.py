@@ -28,6 +28,12 @@ MUTANTS = [
         VALUES,
     ),
     Mutant(
+        "gathers-table_left_to_tensorrt",
+        {'ctx.needs_fp32 |= table.dtype.name == "float32"': "pass"},
+        "lookup_table_v2-index32-mixed-static-model subnormal",
+        VALUES,
+    ),
+    Mutant(
         "gathers-padding_by_a_product",
         {"rows[padding] = 0": "rows[padding] *= 0"},
         "lookup_table_v2-index32-fp32-dynamic-odd nonfinite",

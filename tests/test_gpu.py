@@ -121,8 +121,10 @@ import pathlib
 import tensorrt as trt
 from conformance import converter
 from conformance.backends.tensorrt import TensorRTBackend
+from converters.ops.gathers import lookup_table_v2
 from converters.ops.top_k import top_k
 
+converter("lookup_table_v2")(lookup_table_v2)
 converter("top_k")(top_k)
 fused = []
 
@@ -154,9 +156,10 @@ TensorRTBackend.plan = plan
 """
 
 
-def test_top_k_holds_where_the_builder_rounds_a_pinned_node_to_fp16(command):
-    """The builder picks this by timing, once in some twenty builds."""
+@pytest.mark.parametrize(("op", "mode"), [("top_k", "default"), ("lookup_table_v2", "index32")])
+def test_a_converter_holds_where_the_builder_gives_a_pinned_node_fp16(command, op, mode):
+    """The builder picks this by timing, in few builds."""
     converters = command.write("c.py", ROUNDS_THE_FIRST_FUSED_NODE)
-    done = command(*ON_GPU, "--converters", converters, "--op=top_k", "-k", "default-mixed-dynamic-odd")
+    done = command(*ON_GPU, "--converters", converters, f"--op={op}", "-k", f"{mode}-mixed-dynamic-odd")
     assert (command.folder / "forced").exists(), done.output
     assert set(done.statuses) == {"pass"}, done.output

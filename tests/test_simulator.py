@@ -239,5 +239,12 @@ def test_fp16_inside_rounds_unless_the_converter_needs_fp32(run_users, needs_fp3
     np.testing.assert_array_equal(got, expected, strict=True)
 
 
+def test_fp16_inside_narrows_weights_as_tensorrt_8_5_did(run_users):
+    weights = "[-0.15509033, 1e-30, -1e-40, 1e5, 0.0, float('inf'), 2048.9]"
+    body = f"layer = net.add_shuffle(ctx.constant({weights}, 'float32'))"
+    got = run_users(body, f32(*[0] * 7), fp16_inside=True)
+    np.testing.assert_array_equal(got, f32(-0.15515137, 2**-24, -(2**-24), 65504, 0, INF, 2048), strict=True)
+
+
 def test_it_is_labelled_simulated(sim):
     assert sim.environment().label == f"sim {sim.trt.__version__} (simulated)"

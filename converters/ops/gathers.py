@@ -107,6 +107,8 @@ def lookup_table_v2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Ten
     ctx.require_dtype(ids, "int32", "int64")
     ctx.require(table.dtype.name in FLOATS, f"W must hold floats, not {table.dtype}")
     ctx.require(table.ndim == 2, f"W must have rank 2, not {table.ndim}")
+    # TensorRT 8 would turn weights to fp16 by a rule of its own, which makes 1e-30 into 6e-8.
+    ctx.needs_fp32 |= table.dtype.name == "float32"
     # Weak typing gives an fp16 output only after an fp16 input or a cast. Widening is exact.
     rows = table.astype(np.float32)
     if 0 <= padding < len(rows):

@@ -34,6 +34,10 @@ class SimulatedEngine(Engine):
     def _held_as(self, tensor: Tensor) -> np.dtype[Any]:
         return np.dtype(np.float16) if self.fp16_inside and tensor.dtype == np.float32 else tensor.dtype
 
+    def _as_built(self, setting: Any) -> Any:
+        is_narrowed = self.fp16_inside and isinstance(setting, np.ndarray) and setting.dtype == np.float32
+        return _fp16_weights(setting) if is_narrowed else setting
+
     def _require_in_profile(self, tensor: Tensor, array: Array) -> None:
         if array.dtype != tensor.dtype:
             raise TypeError(f"the engine takes {tensor.name} as {tensor.dtype}, not {array.dtype}")
@@ -47,12 +51,21 @@ class SimulatedEngine(Engine):
 
     def _evaluate(self, node: Node, values: dict[Tensor, Array]) -> None:
         arguments = [None if each is None else values[each] for each in node.inputs]
-        returned = MODELS[node.kind].evaluate(*arguments, **node.settings)
+        settings = {name: self._as_built(each) for name, each in node.settings.items()}
+        returned = MODELS[node.kind].evaluate(*arguments, **settings)
         results = returned if isinstance(returned, tuple) else (returned,)
         for tensor, result in zip(node.outputs, results, strict=True):
             array = values[tensor] = np.asarray(result).astype(self._held_as(tensor), copy=False)
             if not _fits(array.shape, tensor.dims):
                 raise NotModelled(f"how {node.name} gives {list(tensor.dims)}: it gets {list(array.shape)}")
+
+
+def _fp16_weights(weights: Array) -> Array:
+    """TensorRT 8 rounds a tie away from zero, and turns no other number into zero or an infinity."""
+    half = np.finfo(np.float16)
+    past_the_tie = np.abs(weights).astype(np.float64) * (1 + 2.0**-30)
+    rounded = np.copysign(past_the_tie.clip(half.smallest_subnormal, half.max).astype(np.float16), weights)
+    return np.where(np.isfinite(weights) & (weights != 0), rounded, weights)
 
 
 def _in_order(graph: Graph) -> list[Node]:
