@@ -36,7 +36,8 @@ class SimulatedEngine(Engine):
 
     def _as_built(self, setting: Any) -> Any:
         is_narrowed = self.fp16_inside and isinstance(setting, np.ndarray) and setting.dtype == np.float32
-        return _fp16_weights(setting) if is_narrowed else setting
+        # A lone number may be compiled into a kernel, where it is not known to be kept from zero.
+        return _fp16_weights(setting) if is_narrowed and setting.size > 1 else setting
 
     def _require_in_profile(self, tensor: Tensor, array: Array) -> None:
         if array.dtype != tensor.dtype:
