@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from converters import ops
 from converters.context import Context
@@ -16,15 +16,14 @@ Attrs = Mapping[str, Any]
 Converter = Callable[[Context, Inputs, Attrs], Mapping[str, Tensor]]
 
 _collectors: list[list[tuple[str, Converter]]] = [[]]
-_Function = TypeVar("_Function", bound=Converter)
 
 
-def converter(op: str) -> Callable[[_Function], _Function]:
+def converter(op: str) -> Callable[[Converter], Converter]:
     """Register a function as the converter of the Paddle op with this name."""
     if not isinstance(op, str):
         raise TypeError('@converter takes the name of the op, as in @converter("dropout")')
 
-    def register(function: _Function) -> _Function:
+    def register(function: Converter) -> Converter:
         _collectors[-1].append((op, function))
         return function
 
