@@ -19,6 +19,9 @@ class SimulatedEngine(Engine):
         self.profile = profile
         self.fp16_inside = fp16_inside
         self.steps = _in_order(graph)
+        self._settings = {
+            node: {name: self._as_built(each) for name, each in node.settings.items()} for node in self.steps
+        }
 
     def run(self, inputs: Tensors) -> Tensors:
         values: dict[Tensor, Array] = {}
@@ -52,8 +55,7 @@ class SimulatedEngine(Engine):
 
     def _evaluate(self, node: Node, values: dict[Tensor, Array]) -> None:
         arguments = [None if each is None else values[each] for each in node.inputs]
-        settings = {name: self._as_built(each) for name, each in node.settings.items()}
-        returned = MODELS[node.kind].evaluate(*arguments, **settings)
+        returned = MODELS[node.kind].evaluate(*arguments, **self._settings[node])
         results = returned if isinstance(returned, tuple) else (returned,)
         for tensor, result in zip(node.outputs, results, strict=True):
             array = values[tensor] = np.asarray(result).astype(self._held_as(tensor), copy=False)
@@ -64,9 +66,10 @@ class SimulatedEngine(Engine):
 def _fp16_weights(weights: Array) -> Array:
     """TensorRT 8 rounds a tie away from zero, and turns no other number into zero or an infinity."""
     half = np.finfo(np.float16)
-    past_the_tie = np.abs(weights).astype(np.float64) * (1 + 2.0**-30)
-    rounded = np.copysign(past_the_tie.clip(half.smallest_subnormal, half.max).astype(np.float16), weights)
-    return np.where(np.isfinite(weights) & (weights != 0), rounded, weights)
+    with np.errstate(all="ignore"):
+        past_the_tie = np.abs(weights).astype(np.float64) * (1 + 2.0**-30)
+        narrowed = past_the_tie.clip(half.smallest_subnormal, half.max).astype(np.float16)
+    return np.where(np.isfinite(weights) & (weights != 0), np.copysign(narrowed, weights), weights)
 
 
 def _in_order(graph: Graph) -> list[Node]:
