@@ -92,7 +92,7 @@ def test_the_plan_cache_follows_an_edit_to_called_code_and_survives_damage(comma
 
     assert statuses(0.5) == ["pass"]
     assert statuses(0.4) == ["fail"]
-    entries = list((command.folder / "cache").iterdir())
+    entries = list((command.folder / "cache").glob("*.entry"))
     assert len(entries) >= 2
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:-9])
