@@ -1,6 +1,7 @@
 """From a case to a built TensorRT network: the part that `tensorrt` and `sim` share."""
 
 import difflib
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,8 +37,8 @@ class NetworkBackend(Backend):
         _refuse_misspelt(users, target)
         self.users_converters = {op: user_converters.source_of(each) for op, each in users.items()}
         self.converters = built_in() | users
-        self.errors: list[str] = []
-        self.logger = _logger(trt, self.errors)
+        self.logger = _logger(trt)
+        self.errors: list[str] = self.logger.errors
         self.builder = trt.Builder(self.logger)
         self.settings = {
             "tactic_sources": target.tactic_sources or "default",
@@ -153,13 +154,22 @@ class NetworkBackend(Backend):
         return plan
 
 
-def _logger(trt: Any, errors: list[str]) -> Any:
+@functools.cache
+def _logger(trt: Any) -> Any:
+    """One for each process. TensorRT warns of a second while it holds a lock that ~IBuilder needs too.
+
+    So the process would deadlock if Python collected an old Builder during that warning.
+    """
+
     class Logger(trt.ILogger):  # type: ignore[misc]
-        is_muted = False
+        def __init__(self) -> None:
+            super().__init__()
+            self.errors: list[str] = []
+            self.is_muted = False
 
         def log(self, severity: Any, message: str) -> None:
             if int(severity) <= int(trt.ILogger.ERROR) and not self.is_muted:
-                errors.append(message.strip())
+                self.errors.append(message.strip())
                 print("TensorRT:", message, flush=True)
 
     return Logger()
