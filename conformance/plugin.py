@@ -109,9 +109,9 @@ class Door:
             if self._is_worker or self._config.getoption("dist", "no") != "no":
                 if scope.resume or scope.latency:
                     raise UsageError("--resume and timing need a single process: run them without xdist")
-                scope = dataclasses.replace(
-                    scope, jobs=scope.jobs or 1, out=None if self._is_worker else scope.out
-                )
+                scope = dataclasses.replace(scope, jobs=scope.jobs or 1)
+            if self._is_worker or self._config.getoption("collectonly"):
+                scope = dataclasses.replace(scope, out=None)
             if self._is_worker and target.needs_gpu:
                 # xdist numbers its workers gw0, gw1 and so on, unless --tx names them.
                 worker: str = vars(self._config)["workerinput"]["workerid"]
@@ -132,7 +132,7 @@ class Door:
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self) -> None:
         """Bad options stop the run here. In a worker they would read as its crash."""
-        if any(map(self._config.getoption, _AIMING_OPTIONS)):
+        if any(map(self._config.getoption, (*_AIMING_OPTIONS, "out"))):
             _ = self.session
 
     @property

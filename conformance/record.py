@@ -10,6 +10,7 @@ from conformance.cases import op_in
 from conformance.options import Scope, Target
 from conformance.selection import Plan
 from reference.catalogue import catalogue
+from reports import outdated
 from reports.errors import UsageError
 from reports.files import FILES, write_reports
 from reports.reading import read_runs
@@ -53,6 +54,7 @@ class Record:
                 (out / name).unlink(missing_ok=True)
             self.run.results = list(self.results.values())
             self._appender = Appender(self.run, out / "results.json")
+            outdated.unmark(out)
 
     def _resume(self) -> None:
         if not self._out:

@@ -8,6 +8,7 @@ from conformance.options import Scope, Target
 from conformance.record import Record
 from conformance.runner import Runner
 from conformance.selection import plan
+from reports import outdated
 from reports.errors import UsageError
 from reports.results import Environment, Result, Run
 
@@ -15,6 +16,8 @@ from reports.results import Environment, Result, Run
 class Session:
     def __init__(self, target: Target, scope: Scope, keyword: str) -> None:
         self._target, self._scope = target, scope
+        if scope.out:
+            outdated.mark(scope.out)
         self.plan = plan(target, scope, keyword)
         self._groups = {group[0].engine: group for group in by_engine(self.plan.cases)}
         self._stream: Iterator[Result] = iter(())

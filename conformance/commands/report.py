@@ -19,6 +19,7 @@ def report(
     """Merge runs of several versions, backends or shards into one report."""
     from rich.console import Console
 
+    from reports import outdated
     from reports.errors import UsageError
     from reports.files import write_reports
     from reports.merging import merge
@@ -28,15 +29,19 @@ def report(
     from reports.terminal import print_line, print_targets
     from reports.writing import write_run
 
-    slower_percent = read_policy(only_one("--policy", policy)).latency.threshold_percent
     merged = (out / "results.json").resolve()
     in_place = {results_file(path).resolve() for path in results} == {merged}
     if not in_place and any(results_file(path).resolve() == merged for path in [*results, *(baseline or [])]):
         raise UsageError(f"--out would overwrite {merged}, which is an input: choose another folder")
+    if not in_place:
+        outdated.mark(out)
+    outdated.refuse_marked(results)
+    slower_percent = read_policy(only_one("--policy", policy)).latency.threshold_percent
     runs = read_all(results)
     write_reports(runs, out, read_all(baseline or []), slower_percent)
     if not in_place:
         write_run(merge(runs), merged)
+        outdated.unmark(out)
     console = Console()
     print_targets(targets_of(runs), console)
     print_line(console, f"Report: {out / 'report.html'}")
