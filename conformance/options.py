@@ -5,7 +5,7 @@ import importlib.util
 import inspect
 import shlex
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -133,7 +133,7 @@ def arguments(options: Target) -> Iterator[str]:
                 yield from [flag(option)] if each is True else [flag(option), str(each)]
 
 
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+def with_option_groups(command: Callable[..., None], hidden: Collection[str] = ()) -> Callable[..., None]:
     """Show Typer each dataclass parameter of a command as that dataclass's options."""
     import typer
 
@@ -144,7 +144,8 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     for group in groups.values():
         for option in dataclasses.fields(group):
             parsed = list[Path] | None if option.name in INPUT_PATHS else option.type
-            annotation = Annotated[parsed, typer.Option(flag(option), **option.metadata)]  # type: ignore[valid-type]
+            shown = typer.Option(flag(option), hidden=option.name in hidden, **option.metadata)
+            annotation = Annotated[parsed, shown]  # type: ignore[valid-type]
             kind = inspect.Parameter.KEYWORD_ONLY
             parameters.append(
                 inspect.Parameter(option.name, kind, default=option.default, annotation=annotation)

@@ -131,3 +131,8 @@ def test_bad_usage(options):
     assert done.exit_code == 2
     assert done.output.startswith("error: ")
     assert Path("notes.txt").read_text() == "not cases"
+
+
+def test_the_help_offers_no_source_of_cases():
+    rows = {line.strip("│ ").partition(" ")[0] for line in invoke("fuzz", "--help").output.splitlines()}
+    assert rows & {"--cases", "--model", "--shape", "--converters"} == {"--converters"}

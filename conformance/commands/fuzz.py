@@ -1,6 +1,7 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import secrets
 import shlex
 import signal
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from conformance.fuzz.campaign import Campaign
 
 
-@with_option_groups
+@functools.partial(with_option_groups, hidden=("cases", "model", "shape"))
 def fuzz(
     context: typer.Context,
     target: Target,
