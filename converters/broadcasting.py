@@ -15,7 +15,7 @@ Formula = Callable[[Term, Term], Term]
 def binary_op(op: str, formula: Formula, dtypes: tuple[str, ...] = NUMBERS) -> None:
     @converter(op)
     def convert(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
-        return applied(ctx, formula, *operands(ctx, inputs, attrs["axis"], dtypes))
+        return applied(ctx, formula, *map(ctx.unrounded, operands(ctx, inputs, attrs["axis"], dtypes)))
 
 
 def operands(ctx: Context, inputs: Inputs, axis: int, dtypes: tuple[str, ...]) -> list[Tensor]:

@@ -110,6 +110,5 @@ def applied(ctx: Context, formula: Callable[..., Term], *tensors: Tensor) -> dic
     """The output of a formula, on tensors of one rank. TensorRT 8's Activation and Unary need an axis."""
     if len(tensors[0].shape):
         return {"Out": formula(*(Term(ctx, each) for each in tensors)).tensor}
-    return {
-        "Out": ctx.reshape(applied(ctx, formula, *(ctx.reshape(each, [1]) for each in tensors))["Out"], [])
-    }
+    vectors = (ctx.unrounded(ctx.reshape(each, [1])) for each in tensors)
+    return {"Out": ctx.unrounded(ctx.reshape(applied(ctx, formula, *vectors)["Out"], []))}

@@ -73,6 +73,7 @@ class Network:
         self.needs_fp32 = False
         """A converter sets this where fp16 kernels would be wrong, not just less precise."""
         self._casts: dict[Tensor, str] = {}
+        self._unrounded: set[Tensor] = set()
         creation, flags = trt.NetworkDefinitionCreationFlag, 0
         if self.strongly_typed:
             flags |= 1 << int(creation.STRONGLY_TYPED)
@@ -126,16 +127,27 @@ class Network:
         if not self.strongly_typed:
             tensor.dtype = dtype  # Weak typing would otherwise turn an fp16 output into fp32.
 
+    def unrounded(self, moved: Tensor) -> Tensor:
+        """Keep in fp32 the layer that moved this data, where the FP16 flag is on.
+
+        The builder picks each layer's precision apart, and could round one operand or one output alone.
+        """
+        if self.fp16_inside and not moved.is_network_input:
+            self._unrounded.add(moved)
+        return moved
+
     def set_precision(self, config: Any) -> None:
         """Weak typing runs fp16 kernels only where a flag permits them."""
         if self.strongly_typed or not (self.fp16_inside or self._untyped_fp16()):
             return
         config.set_flag(self.trt.BuilderFlag.FP16)
-        if self.needs_fp32:
+        if self.needs_fp32 or self._unrounded:
             config.set_flag(self.trt.BuilderFlag.OBEY_PRECISION_CONSTRAINTS)
             single = self.data_type("float32")
             for layer in self._layers():
                 output = layer.get_output(0) if layer.num_outputs else None
-                if output is not None and output.dtype == single and self._casts.get(output) != "float16":
+                if output is None or not (self.needs_fp32 or output in self._unrounded):
+                    continue
+                if output.dtype == single and self._casts.get(output) != "float16":
                     layer.precision = single
                     layer.set_output_type(0, single)

@@ -116,28 +116,29 @@ def test_pytest_benchmark_shows_the_timings_of_the_results(folder):
     assert benchmark["stats"]["median"] * 1e6 == pytest.approx(latency["median_us"], rel=1e-3)
 
 
-ROUNDS_THE_FIRST_FUSED_NODE = """
+ROUNDS_THE_FIRST_NODE_THAT_MATCHES = """
 import pathlib
+import re
 import tensorrt as trt
 from conformance import converter
 from conformance.backends.tensorrt import TensorRTBackend
-from converters.ops.gathers import lookup_table_v2
-from converters.ops.top_k import top_k
+from converters.registry import built_in
 
-converter("lookup_table_v2")(lookup_table_v2)
-converter("top_k")(top_k)
-fused = []
+for op in OPS:
+    converter(op)(built_in()[op])
+matched = []
 
 class Selector(trt.IAlgorithmSelector):
     def select_algorithms(self, layer, choices):
-        if layer.name.startswith("{ForeignNode"):
-            fused.append(layer.name)
-        wanted = trt.float16 if fused[:1] == [layer.name] else trt.float32
+        if re.match(FIRST, layer.name):
+            matched.append(layer.name)
+        wanted = trt.float16 if matched[:1] == [layer.name] else trt.float32
         tensors = range(layer.num_inputs + layer.num_outputs)
         chosen = [
             number
             for number, choice in enumerate(choices)
-            if layer.name in fused and wanted in [choice.get_algorithm_io_info(i).dtype for i in tensors]
+            if re.match(STEERED, layer.name)
+            and wanted in [choice.get_algorithm_io_info(i).dtype for i in tensors]
         ]
         if chosen and wanted == trt.float16:
             pathlib.Path("forced").touch()
@@ -149,6 +150,7 @@ class Selector(trt.IAlgorithmSelector):
 selector, real_plan = Selector(), TensorRTBackend.plan
 
 def plan(self, ctx, config):
+    matched.clear()
     config.algorithm_selector = selector
     return real_plan(self, ctx, config)
 
@@ -156,10 +158,33 @@ TensorRTBackend.plan = plan
 """
 
 
+def rounding(command, ops, first, steered, extra=""):
+    """Options under which the builder gives fp16 to the first node that matches, and fp32 to the others."""
+    source = f"OPS, FIRST, STEERED = {(ops, first, steered)}{ROUNDS_THE_FIRST_NODE_THAT_MATCHES}{extra}"
+    return ["--converters", command.write("c.py", source), *(f"--op={op}" for op in ops)]
+
+
 @pytest.mark.parametrize(("op", "mode"), [("top_k", "default"), ("lookup_table_v2", "index32")])
 def test_a_converter_holds_where_the_builder_gives_a_pinned_node_fp16(command, op, mode):
     """The builder picks this by timing, in few builds."""
-    converters = command.write("c.py", ROUNDS_THE_FIRST_FUSED_NODE)
-    done = command(*ON_GPU, "--converters", converters, f"--op={op}", "-k", f"{mode}-mixed-dynamic-odd")
+    options = rounding(command, [op], first="{ForeignNode", steered="{ForeignNode")
+    done = command(*ON_GPU, *options, "-k", f"{mode}-mixed-dynamic-odd")
     assert (command.folder / "forced").exists(), done.output
     assert set(done.statuses) == {"pass"}, done.output
+
+
+UNPINNED = """
+from converters.versions import Network
+Network.unrounded = lambda self, moved: moved
+"""
+
+
+@pytest.mark.parametrize("is_pinned", [True, False])
+def test_the_builder_cannot_round_one_operand_or_output_alone(command, is_pinned):
+    ops = ["dropout", "elementwise_add", "split", "stack"]
+    a_mover = r"\(Unnamed Layer\* \d+\) \[(Shuffle|Slice)\]$"
+    options = rounding(command, ops, a_mover, steered="(?!Reformat)", extra="" if is_pinned else UNPINNED)
+    selection = "mixed-static-model and (downgrade_p30 or not dropout)"
+    done = command(*ON_GPU, *options, "--jobs=1", "-k", selection)
+    assert {each["op"] for each in done.results} == set(ops), done.output
+    assert set(done.statuses) == ({"pass"} if is_pinned else {"pass", "fail"}), done.output

@@ -32,7 +32,8 @@ def scale(ctx: Context, x: Tensor, factor: ArrayLike) -> Tensor:
     sizes = ctx.sizes(x)
     missing_axes = 4 - ctx.rank(x)  # TensorRT 8 documents Scale for rank 4 and above.
     if missing_axes > 0:
-        x = ctx.reshape(x, [1] * missing_axes + sizes)
+        x = ctx.unrounded(ctx.reshape(x, [1] * missing_axes + sizes))
     unset = ctx.trt.Weights(ctx.data_type(dtype))
     layer = ctx.network.add_scale(x, ctx.trt.ScaleMode.UNIFORM, unset, ctx.weights(factor, dtype), unset)
-    return ctx.reshape(layer.get_output(0), sizes) if missing_axes > 0 else layer.get_output(0)
+    scaled = layer.get_output(0)
+    return ctx.unrounded(ctx.reshape(scaled, sizes)) if missing_axes > 0 else scaled

@@ -25,7 +25,7 @@ def stack(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     ctx.require_visible(axis)
     shape = shape_of(ctx, parts[0])
     shape.insert(axis, Extent(ctx, 1))
-    return {"Y": joined(ctx, [reshaped(ctx, part, shape) for part in parts], axis)}
+    return {"Y": joined(ctx, [ctx.unrounded(reshaped(ctx, part, shape)) for part in parts], axis)}
 
 
 def _require_alike(ctx: Context, parts: Sequence[Tensor], free_axis: int | None = None) -> None:
@@ -56,7 +56,7 @@ def split(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     for size in sections:
         pieces.append(window(ctx, x, [*shape[:axis], size, *shape[axis + 1 :]], {axis: start}))
         start += size
-    return {"Out": pieces}
+    return {"Out": list(map(ctx.unrounded, pieces))}
 
 
 def _with_rest(ctx: Context, sections: list[Extent], length: Extent) -> list[Extent]:
