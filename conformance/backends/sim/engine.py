@@ -14,7 +14,7 @@ from reference.dtypes import Array, Tensors
 
 class SimulatedEngine(Engine):
     def __init__(self, graph: Graph, profile: Mapping[str, InputSpec], *, fp16_inside: bool) -> None:
-        """With `fp16_inside` every fp32 tensor is held in fp16: the worst that the FP16 flag permits."""
+        """With `fp16_inside` every fp32 tensor is held in fp16, as the FP16 flag permits."""
         self.graph = graph
         self.profile = profile
         self.fp16_inside = fp16_inside
