@@ -15,8 +15,12 @@ import numpy as np
 
 from conformance import profiles
 from conformance.cases import Case, EngineSpec, Range, ShapeMode, for_json
+from reference.accuracy import Outcome
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
+from reference.errors import InvalidInput, Unsupported
+from reference.judging import decisive_checks, first_fault, misfit
+from reference.sizes import TooLarge
 from reference.slots import flat, grouped
 from reports.bounded import read_bounded
 from reports.errors import UsageError
@@ -101,9 +105,25 @@ def _case(line: _Line, uses: collections.Counter[str]) -> Case:
         raise ValueError('"outputs" is empty')
     inputs = {name: _array(name, tensor) for name, tensor in flat(given).items()}
     expected = None if outputs is None else {name: _array(name, each) for name, each in flat(outputs).items()}
+    if op and op.doubles and expected and _is_legacy(op, attrs, inputs, expected):
+        attrs = op.as_legacy(attrs)
     spec = EngineSpec.fitting(line.op, attrs, inputs, line.shape_mode, line.fp16_inside)
     spec = profiles.widened(spec, line.profile)
     return Case(_id(line, uses), spec, inputs, outputs=expected, invalid=line.error, name=line.name)
+
+
+def _is_legacy(op: Op, attrs: dict[str, Any], inputs: Tensors, outputs: Tensors) -> bool:
+    """A line does not say which Paddle gave its outputs. They tell, where the two differ."""
+
+    def explains(reading: dict[str, Any]) -> bool:
+        try:
+            own = op(inputs, reading)
+        except (InvalidInput, Unsupported, TooLarge):
+            return False
+        outcome = Outcome(own, outputs, inputs, op.with_defaults(reading))
+        return not (misfit(own, outputs) or first_fault(decisive_checks(op.rule, outcome, None)))
+
+    return not explains(attrs) and explains(op.as_legacy(attrs))
 
 
 def _id(line: _Line, uses: collections.Counter[str]) -> str:

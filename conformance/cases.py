@@ -1,16 +1,16 @@
 """A case: an op, its attributes, its input tensors, and how the engine is built."""
 
+import copy
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from conformance.data import Maker, generate
 from reference.catalogue import catalogue
 from reference.dtypes import Array, Tensors
+from reference.sizes import require_size
 from reference.slots import slot_of
 
 Shape = tuple[int, ...]
@@ -36,8 +36,8 @@ class InputSpec:
     shapes: Range
     values: Range | None = None
     """The flat values of an input that feeds a shape."""
-    weights: Callable[[], Array] | None = None
-    """Gives the values of an input that is built into the engine. It is pickled."""
+    weights: Callable[[int], Array] | None = None
+    """Gives, from the seed, the values of an input that is built into the engine. It is pickled."""
     make: Maker | None = None
     """Draws an input that not any data suits, such as indices."""
 
@@ -70,16 +70,20 @@ class EngineSpec:
             is_weight = known is not None and slot_of(slot) in known.weight_inputs
             is_free = shape_mode == "dynamic" and not feeds_shape and not is_weight
             dims = (-1,) * array.ndim if is_free else array.shape
-            weights = functools.partial(np.asarray, array) if is_weight else None
+            weights = functools.partial(at_any_seed, array) if is_weight else None
             values = Range(*[tuple(array.ravel().tolist())] * 3) if feeds_shape else None
             specs[slot] = InputSpec(array.dtype.name, dims, Range(*[array.shape] * 3), values, weights)
         return cls(op, attrs, specs, shape_mode, fp16_inside)
 
     @property
     def full_attrs(self) -> dict[str, Any]:
-        """The attributes with Paddle's defaults filled in."""
+        """The attributes with Paddle's defaults filled in. Each caller gets lists of its own."""
         known = catalogue().get(self.op)
-        return known.with_defaults(self.attrs) if known else dict(self.attrs)
+        attrs = known.with_defaults(self.attrs) if known else self.attrs
+        return {
+            name: copy.deepcopy(each) if isinstance(each, list | dict) else each
+            for name, each in attrs.items()
+        }
 
     @property
     def moves_data(self) -> bool:
@@ -120,18 +124,25 @@ class Case:
     def inputs(self, seed: int) -> Tensors:
         def of(slot: str, spec: InputSpec) -> Array:
             if spec.weights:
-                return spec.weights()
+                return spec.weights(seed)
             if slot in self.given:
                 return self.given[slot]
             key = f"{seed} {self.id} {slot}"
             return generate(self.data, spec.dtype, self.drawn[slot], key, spec.make, self.input_shapes)
 
+        for shape in self.input_shapes.values():
+            if 0 in shape:  # It takes no room, but a sum over its empty axis would.
+                require_size(shape)
         return {slot: of(slot, spec) for slot, spec in self.engine.inputs.items()}
 
     @property
     def input_shapes(self) -> dict[str, list[int]]:
         shapes = {**self.drawn, **{slot: array.shape for slot, array in self.given.items()}}
         return {slot: list(shapes.get(slot, spec.dims)) for slot, spec in self.engine.inputs.items()}
+
+
+def at_any_seed(array: Array, seed: int) -> Array:
+    return array
 
 
 def for_json(value: Any) -> Any:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import io
+import sys
 import typing
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -194,9 +195,13 @@ class Door:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._is_worker or not self._has_record:
             return
-        run = self.session.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
-        has_failed = run.stale_expectations or any(result.unexpected for result in run.results)
-        if has_failed and exitstatus == pytest.ExitCode.OK:
+        try:
+            run = self.session.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+        except UsageError as error:
+            session.exitstatus = 2
+            print(f"\nerror: {error}", file=sys.stderr)
+            return
+        if run.results and not run.as_expected and exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

@@ -10,7 +10,7 @@ from conformance.cases import op_in
 from conformance.options import Scope, Target
 from conformance.selection import Plan
 from reference.catalogue import catalogue
-from reports import outdated
+from reports import folder
 from reports.errors import UsageError
 from reports.files import FILES, write_reports
 from reports.reading import read_runs
@@ -49,12 +49,11 @@ class Record:
             self._resume()
         self._appender = None
         if out:
-            out.mkdir(parents=True, exist_ok=True)
             for name in FILES:  # They would describe an earlier run if this one were killed.
                 (out / name).unlink(missing_ok=True)
             self.run.results = list(self.results.values())
             self._appender = Appender(self.run, out / "results.json")
-            outdated.unmark(out)
+            folder.unmark_outdated(out)
 
     def _resume(self) -> None:
         if not self._out:

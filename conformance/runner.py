@@ -1,7 +1,6 @@
 """Runs cases in worker processes, so that a crash or a hang costs one case."""
 
 import contextlib
-import itertools
 import queue
 import tempfile
 from collections import deque
@@ -54,7 +53,7 @@ class _Journal:
             return
         # A build knows nothing of the inputs, so it would end the same way for each of the engine's cases.
         in_build = self._last_line == worker.BUILDING
-        status, reason = (error.status, str(error)) if isinstance(error, Died) else ("error", repr(error))
+        status, reason = error.status if isinstance(error, Died) else "error", str(error)
         reason += " while the engine was built" if in_build else ""
         log = self._files.log_tail()
         for _ in range(len(self.pending) if in_build else 1):
@@ -69,7 +68,6 @@ class Runner:
         jobs = jobs or max(1, min(engines, machine.default_jobs(target)))
         self._target = target
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
-        self._numbers = itertools.count()
         private_cache = Path(self._folder.name, "cache") if target.no_cache else None
         self._workers = [(Supervisor(private_cache), ThreadPoolExecutor(1)) for _ in range(jobs)]
         self._starts = [thread.submit(self._start, supervisor) for supervisor, thread in self._workers]
@@ -141,17 +139,14 @@ class Runner:
                 )
                 journal.read()
             except Exception as error:
-                if supervisor.is_stopped:
+                if supervisor.is_stopped or isinstance(error, UsageError):
                     raise
+                if full := worker.no_room(error, files):
+                    raise full from error
                 journal.blame(error)
+            if len(journal.pending) == len(cases):  # A retry would never end.
+                journal.blame(RuntimeError("its worker gave no result"))
             return list(journal.pending)
 
-    @contextlib.contextmanager
-    def _files(self) -> Iterator[worker.Files]:
-        stem = Path(self._folder.name, str(next(self._numbers)))
-        paths = [stem.with_suffix(suffix) for suffix in (".job", ".jsonl", ".log")]
-        for path in paths:
-            path.touch()
-        yield worker.Files(*paths)
-        for path in paths:
-            path.unlink()
+    def _files(self) -> contextlib.AbstractContextManager[worker.Files]:
+        return worker.Files.temporary(self._folder.name)

@@ -1,5 +1,6 @@
 """One run, from its selection to its reports. Both doors drive it."""
 
+import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +9,7 @@ from conformance.options import Scope, Target
 from conformance.record import Record
 from conformance.runner import Runner
 from conformance.selection import plan
-from reports import outdated
+from reports import folder
 from reports.errors import UsageError
 from reports.results import Environment, Result, Run
 
@@ -16,9 +17,12 @@ from reports.results import Environment, Result, Run
 class Session:
     def __init__(self, target: Target, scope: Scope, keyword: str) -> None:
         self._target, self._scope = target, scope
-        if scope.out:
-            outdated.mark(scope.out)
-        self.plan = plan(target, scope, keyword)
+        with contextlib.ExitStack() as held:
+            if scope.out:
+                held.enter_context(folder.claimed(scope.out))
+                folder.mark_outdated(scope.out)
+            self.plan = plan(target, scope, keyword)
+            self._held = held.pop_all()
         self._groups = {group[0].engine: group for group in by_engine(self.plan.cases)}
         self._stream: Iterator[Result] = iter(())
         self._environment: Environment | None = None
@@ -26,7 +30,8 @@ class Session:
 
     @functools.cached_property
     def _runner(self) -> Runner:
-        return Runner(self._target, self._scope.jobs, engines=len(self._groups))
+        runner = Runner(self._target, self._scope.jobs, engines=len(self._groups))
+        return self._held.enter_context(contextlib.closing(runner))
 
     @functools.cached_property
     def record(self) -> Record:
@@ -45,8 +50,7 @@ class Session:
             self._groups = {group[0].engine: group for group in by_engine(cases)}
 
     def close(self) -> None:
-        if "_runner" in vars(self):
-            self._runner.close()
+        self._held.close()
 
     def to_run(self, cases: Sequence[Case]) -> list[Case]:
         return [case for case in cases if case.id not in self.record.results]

@@ -1,6 +1,8 @@
 """One worker process, which is replaced when it dies."""
 
+import contextlib
 import multiprocessing
+import os
 import pickle
 import signal
 import threading
@@ -9,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.context import SpawnContext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from conformance import worker
 from reports.results import Status
@@ -19,9 +21,9 @@ POLL_SECONDS = 0.1
 
 
 class Died(Exception):
-    def __init__(self, exit_code: int, log: str) -> None:
+    def __init__(self, exit_code: int, stack: bytes) -> None:
         self.status: Status = "crash"
-        if exit_code == 1 and worker.TIMED_OUT in log:
+        if exit_code == 1 and stack.startswith(b"Timeout ("):
             self.status, reason = "timeout", "it ran past --case-timeout"
         elif exit_code >= 0:
             reason = f"the process exited with status {exit_code}"
@@ -69,22 +71,29 @@ class Supervisor:
             future = self._pool.submit(worker.perform, files)
         while not wait([future], POLL_SECONDS).done:
             poll()
+            if not self._spawner.process.is_alive():  # A child of its own would hold the pool's pipes open.
+                self._kill()
         try:
             returned: T = future.result()
         except BrokenProcessPool:
             with self._lock:
                 self._reap()
-            raise Died(self._spawner.process.exitcode or 0, files.log_tail()) from None
+            raise Died(self._spawner.process.exitcode or 0, files.stack.read_bytes()) from None
         return returned
+
+    def _kill(self) -> None:
+        # It has no group while it starts, or once all have ended.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(cast(int, self._spawner.process.pid), signal.SIGKILL)
+        self._spawner.process.kill()
 
     def _reap(self) -> None:
         if self._pool:
+            self._kill()
             self._pool.shutdown()
             self._pool = None
 
     def stop(self) -> None:
         with self._lock:
             self.is_stopped = True
-            if self._pool:
-                self._spawner.process.kill()
-                self._reap()
+            self._reap()

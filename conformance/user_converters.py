@@ -14,6 +14,7 @@ from conformance.cases import Case
 from conformance.options import Target
 from conformance.runner import Runner
 from conformance.supervisor import Died
+from conformance.verdict import described
 from converters.registry import Converter, collecting
 from reference.catalogue import catalogue
 from reports.errors import UsageError
@@ -98,10 +99,10 @@ def _import(file: Path, folder: Path, package: ModuleType) -> None:
             module.__file__, module.__package__ = str(file), package.__name__
             sys.modules[name] = module
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename == str(file)]
         line = f", line {frames[-1].lineno}" if frames else ""
-        raise UsageError(f"{file}{line}: cannot be imported: {type(error).__name__}: {error}") from error
+        raise UsageError(f"{file}{line}: cannot be imported: {described(error)}") from error
 
 
 def _by_op(registered: list[tuple[str, Converter]], path: Path) -> dict[str, Converter]:

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -12,8 +13,12 @@ from conformance.compare import Comparison, compare
 from reference.accuracy import Outcome, Rule, exact
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
-from reference.errors import InvalidInput, Unsupported
+from reference.errors import InvalidInput, Undefined, Unsupported
+from reference.judging import decisive_checks, in_fp16, misfit
 from reports.results import Result, Status
+from reports.wording import clipped
+
+MAX_REASON, MAX_LOG = 2000, 16_000
 
 
 def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Result:
@@ -32,8 +37,8 @@ def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Re
         input_shapes=case.input_shapes,
         model_ops=list(case.model_ops),
         invalid=case.invalid,
-        reason=reason,
-        log=log,
+        reason=clipped(reason, MAX_REASON),
+        log=clipped(log, MAX_LOG),
     )
 
 
@@ -47,7 +52,8 @@ def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
     for array in inputs.values():
         array.flags.writeable = False
     expected = expected_of(case, inputs)
-    if isinstance(expected, Unsupported) and not (backend.tests_converters and case.engine.op in catalogue()):
+    must_decline = backend.tests_converters and case.engine.op in catalogue()
+    if isinstance(expected, Undefined if must_decline else Unsupported):
         return result_of(case, "unsupported", str(expected))
     is_invalid = isinstance(expected, InvalidInput)
     try:
@@ -64,14 +70,21 @@ def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
             kind = "an invalid input was accepted" if is_invalid else "it ran, but must be declined"
             result = result_of(case, "fail", f"{kind}: {expected}")
         else:
-            result = _compared(case, backend, Outcome(got, expected, inputs, case.engine.full_attrs), built)
+            result = _on_any_version(
+                case, backend, Outcome(got, expected, inputs, case.engine.full_attrs), built
+            )
     result.invalid = is_invalid
     return result
 
 
 def errored(case: Case, error: BaseException) -> Result:
-    return result_of(
-        case, "error", f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error))
+    return result_of(case, "error", described(error), "".join(traceback.format_exception(error)))
+
+
+def described(error: BaseException) -> str:
+    """traceback copes with an exception that cannot be printed."""
+    return clipped(
+        f"{type(error).__name__}: {traceback.TracebackException.from_exception(error)}", MAX_REASON
     )
 
 
@@ -89,7 +102,11 @@ def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsuppo
         return invalid
     except Unsupported as declined:
         outputs = declined
-    return InvalidInput("the case says that it is an error") if case.invalid else outputs
+    if case.invalid:
+        return InvalidInput(
+            str(outputs) if isinstance(outputs, Undefined) else "the case says that it is an error"
+        )
+    return outputs
 
 
 def expected_in_fp16(case: Case, backend: Backend, inputs: Tensors) -> Tensors | None:
@@ -112,6 +129,20 @@ def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -
     return result_of(case, "error", str(rejection))
 
 
+def _on_any_version(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
+    result = _compared(case, backend, outcome, engine)
+    for difference, got in engine.elsewhere(outcome.inputs) if result.status == "pass" else ():
+        if all(got[slot].tobytes() == array.tobytes() for slot, array in outcome.got.items()):
+            continue
+        if (other := _compared(case, backend, replace(outcome, got=got), engine)).status == "pass":
+            continue
+        if difference.was_seen:
+            other.reason = f"right on TensorRT 8, but wrong where {difference.what}: {other.reason}"
+            return other
+        result.wrong_if = result.wrong_if or difference.what
+    return result
+
+
 def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
     op = catalogue().get(case.engine.op)
     got = {slot: array for slot, array in outcome.got.items() if slot not in engine.not_judged}
@@ -123,24 +154,16 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
             and slot in got
             and (got[slot].dtype.name, want.dtype.name) == ("int32", "int64")
         }
-    for slot, want in outcome.want.items():
-        if slot in engine.not_judged:
-            continue
-        if slot not in got:
-            return result_of(case, "fail", f"there is no output {slot}")
-        for aspect, have, need in (
-            ("dtype", got[slot].dtype, want.dtype),
-            ("shape", list(got[slot].shape), list(want.shape)),
-        ):
-            if have != need:
-                return result_of(case, "fail", f"{slot} has {aspect} {have}, expected {need}")
-    got = {slot: got[slot] for slot in outcome.want if slot in got}
-    rule = backend.rule(op) if op else exact
+    judged = {slot: want for slot, want in outcome.want.items() if slot not in engine.not_judged}
+    if reason := misfit(got, judged):
+        return result_of(case, "fail", reason)
+    outcome = replace(outcome, got={slot: got[slot] for slot in judged})
     comparison = Comparison()
-    if got:
-        comparison = _by_rule(rule, Outcome(got, outcome.want, outcome.inputs, outcome.attrs))
-    if comparison.reason and _fits_fp16(got) and (wanted := expected_in_fp16(case, backend, outcome.inputs)):
-        comparison = _by_rule(rule, Outcome(in_fp16(got), wanted, in_fp16(outcome.inputs), outcome.attrs))
+    if judged:
+        rule = backend.rule(op) if op else exact
+        comparison = _by_rule(rule, outcome, None)
+        if comparison.reason and (halves := expected_in_fp16(case, backend, outcome.inputs)):
+            comparison = _by_rule(rule, outcome, halves)
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
     result.not_judged = list(engine.not_judged)
@@ -150,24 +173,10 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     return result
 
 
-def _by_rule(rule: Rule, outcome: Outcome) -> Comparison:
+def _by_rule(rule: Rule, outcome: Outcome, want_in_fp16: Tensors | None) -> Comparison:
     """A user's rule may forget an output, which would then pass with any values."""
-    checks = list(rule(outcome))
+    checks = decisive_checks(rule, outcome, want_in_fp16)
     comparison = compare(checks)
     if not comparison.reason and (unchecked := outcome.got.keys() - {check.output for check in checks}):
         comparison.reason = f"the op's rule does not check {min(unchecked)}"
     return comparison
-
-
-def _fits_fp16(tensors: Tensors) -> bool:
-    """Rounding must not turn a wrong number into the right infinity."""
-    pairs = zip(tensors.values(), in_fp16(tensors).values(), strict=True)
-    return all(np.array_equal(np.isfinite(wide), np.isfinite(narrow)) for wide, narrow in pairs)
-
-
-def in_fp16(tensors: Tensors) -> Tensors:
-    with np.errstate(over="ignore"):
-        return {
-            slot: each.astype(np.float16) if each.dtype == np.float32 else each
-            for slot, each in tensors.items()
-        }

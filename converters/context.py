@@ -71,7 +71,7 @@ class Context(Network):
         with np.errstate(over="ignore"):
             array = np.array(values, np.dtype(dtype), order="C", ndmin=1)
         self._weights.append(array)
-        return self.trt.Weights(array)
+        return self.trt.Weights(array if array.size else self.data_type(dtype))
 
     def constant(self, values: Any, dtype: str) -> Tensor:
         stored = "float32" if dtype == "bfloat16" else dtype  # Python cannot read bf16 weights back.

@@ -1,5 +1,6 @@
 """Converters by op name."""
 
+import difflib
 import functools
 import importlib
 import pkgutil
@@ -46,3 +47,13 @@ def built_in() -> dict[str, Converter]:
     for module in pkgutil.iter_modules(ops.__path__):
         importlib.import_module(f"{ops.__name__}.{module.name}")
     return dict(_collectors[0])
+
+
+def built_in_converter(op: str) -> Converter:
+    """The function that converts this op by default, for a converter of your own to wrap."""
+    if op not in built_in():
+        near = difflib.get_close_matches(op, built_in(), 1)
+        raise LookupError(
+            f"there is no built-in converter for {op!r}" + (f": did you mean {near[0]!r}?" if near else "")
+        )
+    return built_in()[op]

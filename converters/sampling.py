@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 
@@ -30,7 +29,7 @@ class Axis:
     """The sizes that the profile allows."""
     news: dict[int, range]
     """For each of those, the sizes that the output may have."""
-    scale: np.float32 | None
+    scale: float | None
     align_corners: bool
 
     @property
@@ -38,14 +37,18 @@ class Axis:
         """Whether the step follows from the two sizes. A scale that gives no whole size sets another."""
         if self.align_corners or self.scale is None:
             return True
-        return all(np.float32(new / old) == self.scale for old in self.olds for new in self.news[old])
+        return all(
+            np.float32(old / new) == np.float32(1 / self.scale) if new else False
+            for old in self.olds
+            for new in self.news[old]
+        )
 
     def _step(self, old: int, new: int) -> np.float32:
         if new < 2:
             return np.float32(0)
         if self.align_corners:
             return np.float32(old - 1) / np.float32(new - 1)
-        return np.float32(old) / np.float32(new) if self.scale is None else np.float32(1) / self.scale
+        return np.float32(old) / np.float32(new) if self.scale is None else np.float32(1 / self.scale)
 
     def samples(self, sampler: Sampler, dtype: str) -> Tensor:
         """A vector of the output's size, from a table with a row for each pair of sizes in the profile."""
@@ -83,28 +86,28 @@ def axes_of(ctx: Context, inputs: Inputs, attrs: Attrs, sizes: list[Extent]) -> 
         olds = range(max(olds.start, 1), olds.stop)
         new, news = given[place], dict.fromkeys(olds, spans[place])
         if scale is not None and not slot:
-            scaled = {size: int(np.float32(size) * scale) for size in olds}
-            new = _times(old, scale, scaled)
+            held = np.float32 if attrs["fp32_scale"] else np.float64
+            scaled = {size: int(held(size) * held(scale)) for size in olds}
+            new = _times(old, scaled)
             news = {size: range(each, each + 1) for size, each in scaled.items()}
         new.require_above(0, "the output size must be positive")
         axes.append(Axis(old, new, olds, news, scale, attrs["align_corners"]))
     return axes
 
 
-def _scales(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[np.float32]:
-    scales = np.array(inputs.get("Scale", attrs["scale"]), np.float32).ravel()
+def _scales(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[float]:
+    scales = np.array(inputs.get("Scale", attrs["scale"]), np.float64).ravel()
     if "Scale" in inputs and scales.size == 1:
         scales = scales.repeat(2)
     is_sound = scales.size in (0, 2) and all(0 < each < np.inf for each in scales)
     ctx.require(is_sound, f"the scale must be two positive numbers, not {scales.tolist()}")
-    return list(scales)
+    return list(map(float, scales))
 
 
-def _times(size: Extent, scale: np.float32, scaled: dict[int, int]) -> Extent:
-    """Shape tensors hold integers, so a fraction stands in for the scale."""
+def _times(size: Extent, scaled: dict[int, int]) -> Extent:
+    """Shape tensors hold integers, and no one fraction rounds as a float does at every size. A table does."""
+    ctx, first = size.ctx, min(scaled)
     if len(scaled) == 1:
-        return Extent(size.ctx, *scaled.values())
-    top, bottom = Fraction(float(scale)).limit_denominator(2**12).as_integer_ratio()
-    if any(old * top // bottom != new for old, new in scaled.items()):
-        raise Unsupported(f"no small fraction rounds as the scale {scale} does at every size in the profile")
-    return size * top // bottom
+        return Extent(ctx, scaled[first])
+    table = ctx.constant(list(scaled.values()), ctx.features.index_dtype)
+    return Extent(ctx, ctx.network.add_gather(table, ctx.pack([(size - first).size]), 0).get_output(0))

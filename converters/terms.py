@@ -1,4 +1,4 @@
-"""Pointwise layers, written as arithmetic. All but the comparisons also work under implicit batch."""
+"""Pointwise layers, written as arithmetic. Implicit batch has all but the comparisons and `select`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -63,7 +63,8 @@ class Term:
         return self.like(other) - self
 
     def __mul__(self, other: "Term | float") -> "Term":
-        return self.binary("PROD", other)
+        # TensorRT may fold 0 * x to 0, which it is not for NaN or an infinity.
+        return self.nan_unless_finite() if other == 0 and self.is_float else self.binary("PROD", other)
 
     def __truediv__(self, other: "Term | float") -> "Term":
         return self.binary("DIV", other)
@@ -72,14 +73,34 @@ class Term:
         # TensorRT 8 documents ABS for floats only.
         return self.unary("ABS") if self.is_float else self.binary("MAX", 0 - self)
 
+    def select(self, then: "Term", otherwise: "Term") -> "Term":
+        return Term(
+            self.ctx, self.ctx.network.add_select(self.tensor, then.tensor, otherwise.tensor).get_output(0)
+        )
+
+    def at_least(self, low: "Term | float") -> "Term":
+        """NaN gives `low`. What MAX makes of NaN differs between versions, and is not promised."""
+        if not self.is_float or self.ctx.implicit_batch:
+            # Implicit batch has no Select. It ends with TensorRT 8, whose MAX gives its second operand.
+            return self.binary("MAX", low)
+        low = self.like(low)
+        return self.binary("GREATER", low).select(self, low)
+
     def clamp(self, low: "Term | float", high: "Term | float") -> "Term":
-        """NaN gives one of the bounds."""
-        return self.binary("MAX", low).binary("MIN", high)
+        """NaN gives `low`."""
+        return self.at_least(low).binary("MIN", high)
 
     def is_positive(self) -> "Term":
-        """1 or 0, of an fp32 tensor. Even the smallest normal reaches 1."""
+        """1 or 0, of an fp32 tensor. NaN gives 0, and even the smallest normal gives 1."""
+        if not self.ctx.implicit_batch:
+            return self.binary("GREATER", 0).select(self.like(1), self.like(0))
         # The first clamp keeps TensorRT from folding the factor into earlier constants, which may overflow.
         return (self.clamp(0, 1) * 2.0**126).binary("MIN", 1)
+
+    def nan_unless_finite(self) -> "Term":
+        """Else zero. TensorRT may fold x - x and 0 * x to 0."""
+        size = abs(self)
+        return (size / (size + 1) * 0.5).unary("FLOOR")
 
     def nan_or_zero(self) -> "Term":
         """Added to a result, this puts back the NaN that MIN, MAX and CLIP drop. x - x would make inf NaN."""

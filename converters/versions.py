@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 from reference.errors import Unsupported
@@ -44,7 +45,7 @@ def detect(trt: Any) -> Features:
     dtypes = {name: members[member] for name, member in _DTYPE_NAMES.items() if member in members}
     cast_layer = hasattr(trt.INetworkDefinition, "add_cast")
     return Features(
-        dtypes=dtypes,
+        dtypes=MappingProxyType(dtypes),
         implicit_batch=hasattr(trt.IExecutionContext, "execute_async"),
         fp16_flag=hasattr(trt.BuilderFlag, "FP16"),
         strong_typing=hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"),

@@ -1,6 +1,6 @@
 """The terms in which an op says how close an output has to be. docs/verdicts.md explains the policy."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,8 @@ class Close:
     """A further absolute allowance for each element, where the error does not scale with the result."""
     what: str = ""
     """What `got` holds, where it is derived from the output."""
+    also: Sequence[tuple[Array, Array | None]] = ()
+    """Other right answers, each as a `want` and its `slack`. Each element may follow any."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.ulps < np.inf:
@@ -69,7 +71,10 @@ def arithmetic(outcome: Outcome, ulps: int, slack: Array | None = None) -> Itera
 
 def picked_exactly(outcome: Outcome) -> Iterator[Close]:
     """A maximum or a minimum is one of the values, as a comparison sees them."""
-    yield Close("Out", as_compared(outcome.got["Out"]), as_compared(outcome.want["Out"]), zeros_tie=True)
+    got, want = outcome.got["Out"], as_compared(outcome.want["Out"])
+    is_zero = (want == 0) & _may_flush(want)
+    slack = is_zero * float(np.nextafter(np.finfo(np.float32).tiny, np.float32(0))) if is_zero.any() else None
+    yield Close("Out", got, want, zeros_tie=True, slack=slack)
 
 
 def as_compared(values: Array) -> Array:

@@ -1,5 +1,6 @@
 """The ops that have a reference."""
 
+import copy
 import functools
 import importlib
 import inspect
@@ -43,6 +44,8 @@ class Op:
     """Outputs that Paddle declares and leaves without data at inference."""
     in_place: Mapping[str, str] = field(default_factory=dict)
     """Training outputs that must be the same variable as an input, and that input."""
+    doubles: tuple[str, ...] = ()
+    """Attributes that Paddle 3 saves as doubles. It saves other floats as float32, as Paddle 2 did all."""
     rule: Rule = field(default=exact)
     moves_data: Callable[[Mapping[str, Any]], bool] = field(default=lambda attrs: False)
     """Whether, with these attributes, the op is a copy, so that its speed compares with one."""
@@ -63,6 +66,12 @@ class Op:
     def with_defaults(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
         return {name: each.default for name, each in self.attributes.items()} | dict(attrs)
 
+    def as_legacy(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
+        """The attributes as a legacy program holds them."""
+        with np.errstate(over="ignore"):
+            rounded = {name: np.float32(attrs[name]).tolist() for name in self.doubles if name in attrs}
+        return {**attrs, **rounded} | ({"fp32_scale": True} if "fp32_scale" in self.attributes else {})
+
     def output_names(self, attrs: Mapping[str, Any]) -> tuple[str, ...]:
         if not self.output_count:
             return self.outputs
@@ -76,7 +85,7 @@ class Op:
             if slot_of(name) in self.shape_inputs and array.dtype not in (np.int32, np.int64):
                 raise InvalidInput(f"{name} must be int32 or int64, not {array.dtype}")
         with np.errstate(all="ignore"):
-            returned = self.function(*map(grouped(inputs).get, self.inputs), **attrs)
+            returned = self.function(*map(grouped(inputs).get, self.inputs), **copy.deepcopy(attrs))
         arrays = returned if isinstance(returned, tuple) else (returned,)
         by_name = flat(dict(zip(self.outputs, arrays, strict=True)))
         return {name: np.asarray(array) for name, array in by_name.items()}

@@ -29,11 +29,10 @@ DTYPE_CODES = {
 CODE_OF = {dtype: code for code, dtype in DTYPE_CODES.items()}
 FOREIGN_DTYPE_CODES = {1: "int16", 20: "uint8", 23: "complex64", 24: "complex128"}
 """Paddle has these too, and the harness does not."""
-_FLOAT_DTYPES = frozenset(DTYPES[name] for name in FLOATS)
 
 
 def is_float(dtype: np.dtype[Any]) -> bool:
-    return dtype in _FLOAT_DTYPES
+    return dtype.kind not in "biu"
 
 
 def bits(array: Array) -> Array:

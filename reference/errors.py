@@ -1,4 +1,4 @@
-"""The two ways to turn a case down on purpose."""
+"""The ways to turn a case down on purpose."""
 
 
 class InvalidInput(Exception):
@@ -7,3 +7,10 @@ class InvalidInput(Exception):
 
 class Unsupported(Exception):
     """The case is valid in Paddle, but is declined here. The message is the reason."""
+
+
+class Undefined(Unsupported):
+    """The data has no defined result, and an engine cannot check data. So no backend is asked."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}, so the result is undefined"

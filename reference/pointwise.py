@@ -51,25 +51,26 @@ def pointwise(
     slack: Slack | None = None,
     dtypes: tuple[str, ...] = FLOATS,
     check: Callable[..., None] | None = None,
+    doubles: tuple[str, ...] = (),
     **signature: Any,
 ) -> Callable[[Formula], Formula]:
     """Add a formula to the catalogue. `ulps` is its error in fp32, which moves a 16-bit result by 1 at most.
 
-    The formula is given floats as float64, and float attributes as the float32 that Paddle holds.
-    `check` sees the tensors first, in their own dtypes.
+    The formula is given floats as float64, and float attributes as the float32 that Paddle saves, but for
+    `doubles`. `check` sees the tensors first, in their own dtypes.
     """
 
     def register(formula: Formula) -> Formula:
         @functools.wraps(formula)
         def rounded(x: Array, *others: Array | None, **attrs: Any) -> Array:
-            held = {key: _held(value) for key, value in attrs.items()}
+            held = {key: value if key in doubles else _held(value) for key, value in attrs.items()}
             if check:
                 check(x, *others)
             out = np.asarray(formula(*map(_widened, (x, *others)), **held))
             return out.astype(x.dtype) if is_float(x.dtype) and is_float(out.dtype) else out
 
         op = name or formula.__name__
-        operator(op, dtypes=dtypes, rule=_rule(op, ulps, slack), **signature)(rounded)
+        operator(op, dtypes=dtypes, doubles=doubles, rule=_rule(op, ulps, slack), **signature)(rounded)
         return formula
 
     return register
@@ -85,35 +86,33 @@ def _widened(tensor: Array | None) -> Array | None:
 
 def _rule(op: str, ulps: int, slack: Slack | None) -> Rule:
     def rule(outcome: Outcome) -> Iterator[Close]:
-        with np.errstate(all="ignore"):
-            want = _nearest_reading(op, outcome)
-            outcome = replace(outcome, want={"Out": want})
-            if not is_float(want.dtype):
-                return arithmetic(outcome, 0)
+        want = outcome.want["Out"]
+
+        def allowed(reading: Array) -> Array | None:
+            if not (slack and is_float(want.dtype)):
+                return None
             inputs = {slot: each.astype(np.float64) for slot, each in outcome.inputs.items()}
             eps = float(ml_dtypes.finfo(want.dtype).eps)
-            terms = Terms(inputs, outcome.attrs, want.astype(np.float64), eps)
-            allowed = np.nan_to_num(slack(terms), posinf=0) if slack else None
-        return arithmetic(outcome, min(ulps, 1) if want.itemsize == 2 else ulps, allowed)
+            return np.asarray(
+                np.nan_to_num(slack(Terms(inputs, outcome.attrs, reading.astype(np.float64), eps)), posinf=0)
+            )
+
+        with np.errstate(all="ignore"):
+            bound = 0 if not is_float(want.dtype) else min(ulps, 1) if want.itemsize == 2 else ulps
+            (check,) = arithmetic(outcome, bound, allowed(want))
+            also = [(each, allowed(each)) for each in _flushed_reading(op, outcome)]
+        yield replace(check, also=tuple(also))
 
     return rule
 
 
-def _nearest_reading(op: str, outcome: Outcome) -> Array:
+def _flushed_reading(op: str, outcome: Outcome) -> Iterator[Array]:
     """A kernel may read a subnormal input as zero, which turns log's -92 into -inf. Both are right."""
-    got, want = outcome.got["Out"], outcome.want["Out"]
     flushed = {slot: _flushed(each) for slot, each in outcome.inputs.items()}
-    if all(flushed[slot].tobytes() == each.tobytes() for slot, each in outcome.inputs.items()):
-        return want
-    kept, other = (catalogue()[op](each, outcome.attrs)["Out"] for each in (outcome.inputs, flushed))
-    return np.where((_gap(kept, other) > 0) & (_gap(got, other) < _gap(got, want)), other, want)
+    if any(flushed[slot].tobytes() != each.tobytes() for slot, each in outcome.inputs.items()):
+        kept, other = (catalogue()[op](each, outcome.attrs)["Out"] for each in (outcome.inputs, flushed))
+        yield np.where((kept == other) | ((kept != kept) & (other != other)), outcome.want["Out"], other)
 
 
 def _flushed(values: Array) -> Array:
     return np.copysign(as_compared(values), values) if is_float(values.dtype) else values
-
-
-def _gap(a: Array, b: Array) -> Array:
-    a, b = a.astype(np.float64), b.astype(np.float64)
-    are_same = (a == b) | (np.isnan(a) & np.isnan(b))
-    return np.asarray(np.where(are_same, 0, np.nan_to_num(abs(a - b), nan=np.inf, posinf=np.inf)))

@@ -11,6 +11,7 @@ class TooLarge(Exception):
 
 
 def require_size(sizes: Iterable[int]) -> None:
+    """An empty axis counts as 1, since work along the others still needs its tables."""
     shape = [max(size, 0) for size in sizes]
-    if (elements := math.prod(shape)) > MAX_ELEMENTS:
-        raise TooLarge(f"shape {shape} has {elements:,} elements, and may have at most {MAX_ELEMENTS:,}")
+    if (elements := math.prod(filter(None, shape))) > MAX_ELEMENTS:
+        raise TooLarge(f"shape {shape} spans {elements:,} elements, and may span at most {MAX_ELEMENTS:,}")

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reports.diff import SLOWER_PERCENT, compare
-from reports.errors import UsageError
 from reports.junit import write_junit
 from reports.markdown import render_markdown
 from reports.page import write_page
 from reports.results import Run
 from reports.targets import targets_of
 from reports.verdict import verdict_on
+from reports.writing import replacing
 
 FILES = ("junit.xml", "summary.md", "report.html")
 
@@ -22,10 +22,9 @@ def write_reports(
     verdict = verdict_on(targets)
     diffs = compare(targets, targets_of(baseline), slower_percent)
     junit, summary, page = (out / name for name in FILES)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        write_junit(targets, verdict, junit)
-        summary.write_text(render_markdown(targets, verdict, diffs), encoding="utf-8")
-        write_page(targets, verdict, diffs, page)
-    except OSError as error:
-        raise UsageError(f"cannot write the reports to {out}: {error.strerror}") from error
+    with replacing(junit) as draft:
+        write_junit(targets, verdict, draft)
+    with replacing(summary) as draft:
+        draft.write_text(render_markdown(targets, verdict, diffs), encoding="utf-8")
+    with replacing(page) as draft:
+        write_page(targets, verdict, diffs, draft)

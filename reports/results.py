@@ -73,6 +73,8 @@ class Result(msgspec.Struct, omit_defaults=True):
     mismatches: list[Mismatch] = []
     not_judged: list[str] = []
     """Outputs that depend on something broken in the set-up, and so blame no converter."""
+    wrong_if: str = ""
+    """For a simulated pass: what NVIDIA allows, and no version was seen to do, that would make it fail."""
     log: str = ""
     rerun: str = ""
     """The command that runs this case again."""
@@ -128,5 +130,13 @@ class Run(msgspec.Struct, kw_only=True):
 
     @property
     def as_expected(self) -> bool:
+        """A shard may hold only unsupported cases. The merged run may not."""
         unexpected = any(result.unexpected for result in self.results)
-        return self.complete and bool(self.results) and not unexpected and not self.stale_expectations
+        shows_something = has_verdict(self.results) or bool(
+            self.results and (self.selection.shard or (1, 1))[1] > 1
+        )
+        return self.complete and shows_something and not unexpected and not self.stale_expectations
+
+
+def has_verdict(results: list[Result]) -> bool:
+    return any(result.status != "unsupported" for result in results)

@@ -1,8 +1,10 @@
 """The line that every report opens or ends on. It describes the runs; the gate decides on a release."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reports.results import has_verdict
 from reports.tally import PARTLY_JUDGED, outcome
 from reports.targets import Target
 from reports.wording import counted, some_of
@@ -30,14 +32,22 @@ def verdict_on(targets: Sequence[Target]) -> Verdict:
     # One shard's own report is whole as it is. A merge that lacks a shard is not.
     if sum(len(target.runs) for target in targets) > 1:
         gaps += missing_shards
+    idle = [
+        f"{target.label}: every case is unsupported, so the run shows nothing"
+        for target in targets
+        if target.results and not has_verdict(target.results) and not any(target.missing_shards())
+    ]
     faults = [
         f"{unexpected:,} unexpected" if unexpected else "",
         counted(len(stale), "stale expectation") if stale else "",
         "incomplete" if gaps or not targets else "",
+        "nothing checked" if idle else "",
     ]
     total += _model_coverage(targets)
     if any(faults):
-        return Verdict(False, f"Failed: {total}, {', '.join(filter(None, faults))}", gaps + stale, caveats)
+        return Verdict(
+            False, f"Failed: {total}, {', '.join(filter(None, faults))}", gaps + stale + idle, caveats
+        )
     return Verdict(True, f"As expected: {total}", [], caveats)
 
 
@@ -60,6 +70,8 @@ def _caveats(target: Target) -> Iterator[str]:
     own = [result for result in target.results if result.invalid and result.mode != "invalid"]
     if rejected := sum(result.status == "pass" for result in own):
         yield f"{counted(rejected, 'case')} passed by being rejected as invalid, with no output to check"
+    for what, count in Counter((r.op, r.wrong_if) for r in target.results if r.wrong_if).items():
+        yield f"{counted(count, 'case')} of {what[0]} would fail if {what[1]}, which NVIDIA allows"
     if target.results and not target.tally.outcomes["pass"]:
         yield "no case passed"
     if target.filters:

@@ -55,7 +55,15 @@ def explanation(result: Result, mismatches: int = 1) -> list[str]:
             for each in result.mismatches[:mismatches]
             if not _told(each, result.reason)
         ),
+        result.wrong_if and f"it would fail if {result.wrong_if}",
         result.expectation and f"expectation: {result.expectation}",
         f"not judged: {', '.join(result.not_judged)}" if result.not_judged else "",
     ]
     return [line for line in lines if line]
+
+
+def clipped(text: str, limit: int) -> str:
+    """Both ends, since a traceback says most at one and a dump at the other."""
+    if len(text) > limit:
+        text = f"{text[: limit // 2]} [{len(text) - limit:,} characters left out] {text[-limit // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()

@@ -96,11 +96,9 @@ DROPOUT = [
     Mutant(
         "dropout-p_1_gives_zeros",
         {
-            "missing_axes = 4": "if factor == 0:\n"
-            "        outside = ctx.slice(x, sizes, sizes)\n"
+            "return applied(ctx, Term.nan_unless_finite, x)": "outside = ctx.slice(x, *[ctx.sizes(x)] * 2)\n"
             "        outside.mode = ctx.trt.SampleMode.FILL\n"
-            "        return outside.get_output(0)\n"
-            "    missing_axes = 4"
+            "        return {'Out': outside.get_output(0)}"
         },
         "downgrade_p100 fp32 dynamic nonfinite",
         VALUES + " -?nan",
@@ -358,7 +356,9 @@ PAD3D = [
         "invalid reflect_h",
         ACCEPTED,
     ),
-    Mutant("pad3d-fill_not_a_float32", {"np.float32(value)": "value"}, "fill_large int32 static", VALUES),
+    Mutant(
+        "pad3d-fill_a_float32", {"int(value)": "int(np.float32(value))"}, "fill_large int32 static", VALUES
+    ),
     Mutant(
         "pad3d-attribute_beats_tensor",
         {'"Paddings" not in inputs': 'any(attrs["paddings"]) or "Paddings" not in inputs'},
@@ -366,7 +366,7 @@ PAD3D = [
         SHAPE,
     ),
     Mutant("pad3d-value_unread", {_FILL: "ctx.constant(0, dtype)"}, "constant_ncdhw- odd ties", VALUES),
-    Mutant("pad3d-integer_fill_rounded", {"int(single)": "round(single)"}, "constant_n -int32- ties", VALUES),
+    Mutant("pad3d-integer_fill_rounded", {"int(value)": "round(value)"}, "constant_n -int32- ties", VALUES),
     Mutant(
         "pad3d-fill_in_fp16", {"np.float32(value)": "np.float16(value)"}, "constant_n fp32 crop ties", VALUES
     ),

@@ -43,7 +43,12 @@ MUTANTS = [
         "conv2d_transpose-output_padding dynamic",
         OUTPUT,
     ),
-    Mutant("pool2d-ceil_mode_unread", {'attrs["ceil_mode"]': "0"}, "pool2d-max_ceil", SHAPE),
+    Mutant(
+        "pool2d-ceil_mode_unread",
+        {"x, layout = inputs": 'attrs["ceil_mode"] = False; x, layout = inputs'},
+        "pool2d-max_ceil",
+        SHAPE,
+    ),
     Mutant(
         "pool2d-exclusive_unread", {'not attrs["exclusive"]': "False"}, "pool2d-avg_counted- static", VALUES
     ),

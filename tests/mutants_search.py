@@ -2,14 +2,15 @@
 
 from tests.mutants import SHAPE, VALUES, Mutant
 
-_TOP_1 = '_, indices = bare_top_k(ctx, ctx.cast(rows, "float32"), 1, largest)'
+_TOP_1 = "_, indices = bare_top_k(ctx, keys.tensor, 1, largest)"
 _SORT = "ranked(ctx, operands, whole_axis, for_integers)"
 MUTANTS = [
     Mutant(
         "search-last_of_the_ties",
         {
             _TOP_1: "length = rows.shape[1]\n"
-            "    rows = ctx.network.add_slice(rows, [0, length - 1], rows.shape, [1, -1]).get_output(0)\n"
+            "    backward = ctx.network.add_slice(keys.tensor, [0, length - 1], rows.shape, [1, -1])\n"
+            "    keys = Term(ctx, backward.get_output(0))\n"
             f"    {_TOP_1}\n"
             '    indices = ctx.elementwise("SUB", ctx.scalar_like(length - 1, indices), indices)'
         },
@@ -30,7 +31,7 @@ MUTANTS = [
     ),
     Mutant(
         "search-keys_in_fp16",
-        {'ctx.cast(rows, "float32")': 'ctx.cast(rows, "float16")'},
+        {'Term(ctx, rows).cast("float32")': 'Term(ctx, rows).cast("float16")'},
         "arg_max-axis-fp32-static-model-adjacent",
         VALUES,
     ),

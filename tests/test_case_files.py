@@ -106,3 +106,26 @@ def test_any_case_survives_being_saved(tmp_path_factory, index):
         assert read.given[slot].dtype == array.dtype
         with np.errstate(invalid="ignore"):
             assert repr(read.given[slot].tolist()) == repr(array.tolist())
+
+
+def test_empty_weights_and_windows_outside_the_image_convert(command):
+    empty, weight = {"dtype": "float32", "shape": [1, 0], "data": []}, tensor([])
+    statistics = dict.fromkeys(("Scale", "Bias", "Mean", "Variance"), weight)
+    outside = {"ksize": [1, 1], "strides": [3, 3], "ceil_mode": True}
+    lowest, image = -3.4028234663852886e38, tensor([[[[1, 2, 3, 4, 5]]]])
+    lines = [
+        line("layer_norm", {}, None, inputs={"X": empty, "Scale": weight, "Bias": weight}),
+        line("batch_norm", {"is_test": True}, None, inputs={"X": empty, **statistics}),
+        line("lookup_table_v2", {}, None, inputs={"W": empty, "Ids": tensor([0], "int32")}),
+        *(
+            line(
+                "pool2d",
+                {**outside, "pooling_type": kind},
+                image,
+                outputs={"Out": tensor([[[[1, 4, last]]]])},
+            )
+            for kind, last in (("max", lowest), ("avg", 0))
+        ),
+    ]
+    done = command("--cases", command.write("c.jsonl", "".join(lines)))
+    assert done.statuses == ["pass"] * len(lines), done.output

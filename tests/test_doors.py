@@ -15,6 +15,7 @@ from reference.catalogue import catalogue
 from tests.conftest import Door
 from tests.lines import IDENTITY
 
+EARLIER = '{"schema":1,"environment":{"backend":"sim"'
 SMALL = "dropout-downgrade_p30-fp32-static-model"
 
 
@@ -51,7 +52,7 @@ def test_a_run_records_where_it_ran_and_writes_every_report(command):
     }
     assert {"python", "numpy"} <= environment["versions"].keys()
     assert all(each["accuracy"]["bound_ulp"] == 1 and "latency" not in each for each in done.results)
-    assert {file.name for file in done.out.iterdir()} == {
+    assert {file.name for file in done.out.glob("[!.]*")} == {
         "results.json",
         "junit.xml",
         "summary.md",
@@ -98,11 +99,11 @@ def test_bad_options_exit_2_in_pytest_too(folder):
     ],
 )
 def test_bad_usage_names_its_cause_and_keeps_earlier_results(tmp_path, arguments, cause):
-    (tmp_path / "results.json").write_text("earlier")
+    (tmp_path / "results.json").write_text(EARLIER)
     words = ["run", "--backend", "sim", "--jobs", "1", "--out", str(tmp_path), *shlex.split(arguments)]
     done = CliRunner().invoke(app, words)
     assert (done.exit_code, cause in done.output) == (2, True), done.output
-    assert (tmp_path / "results.json").read_text() == "earlier"
+    assert (tmp_path / "results.json").read_text() == EARLIER
 
 
 def test_a_broken_tensorrt_is_an_error_not_a_fall_back_to_sim(command):
@@ -123,7 +124,7 @@ def test_the_manual_has_the_current_table_of_ops():
 def test_doctor_says_what_runs_and_how_to_get_the_rest():
     lines = {each.split()[0]: each for each in CliRunner().invoke(app, ["doctor"]).output.splitlines()}
     assert "ready: sim" in lines["sim"]
-    assert "ready" in lines["tensorrt"] or "pip install tensorrt" in lines["tensorrt"]
+    assert "ready" in lines["tensorrt"] or "pip install '.[trt86]'" in lines["tensorrt"]
 
 
 def test_the_documented_example_passes(door):

@@ -90,9 +90,16 @@ def test_data_follows_the_seed():
 
 
 def test_paddle_agrees_with_the_references_on_the_whole_matrix(command):
+    pytest.importorskip("paddle")
     done = command("--backend=paddle")
     assert done.status == 0, done.output
     passed = collections.Counter(each["op"] for each in done.results if each["status"] == "pass")
     assert all(
         passed[op] > total / 2 for op, total in collections.Counter(c.engine.op for c in CASES).items()
     )
+
+
+def test_weights_follow_the_seed():
+    case = next(case for case in CASES if case.engine.op == "conv2d")
+    first, again, other = (case.inputs(seed)["Filter"].tobytes() for seed in (0, 0, 1))
+    assert first == again != other

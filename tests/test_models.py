@@ -104,12 +104,12 @@ def test_what_the_reference_does_not_know_is_not_dropped(command, saved):
         *("--model", command.write("edited.json", json.dumps(model)), *SIZES, "--jobs=1"),
         *("--expectations", command.write("known.toml", accepted), "-k", "conv2d or lookup or batch_norm"),
     )
-    assert (done.status, done.statuses) == (0, ["unsupported"] * 3)
+    assert (done.status, done.statuses) == (1, ["unsupported"] * 3)
     assert "attribute fuse_relu=True" in only("conv2d", done)["reason"]
     assert "input operand_2" in only("lookup_table_v2", done)["reason"]
     assert "uses its output result_3" in only("batch_norm", done)["reason"]
     assert "not shown to convert: 3 ops of the model" in done.output
-    assert "As expected: 3 results for 3 model ops (0 passed)" in done.output
+    assert "Failed: 3 results for 3 model ops (0 passed), nothing checked" in done.output
 
 
 @pytest.mark.parametrize("suffix", ["json", "pdmodel"])

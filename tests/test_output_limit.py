@@ -3,6 +3,7 @@ import json
 from tests.lines import line, tensor
 
 HUGE = 10**6
+EMPTY_AXIS = [("reduce_sum", {"dim": [1]}), ("softmax", {"axis": 1}), ("layer_norm", {})]
 
 
 def test_a_huge_output_is_refused_before_it_is_allocated(command):
@@ -24,6 +25,15 @@ def test_a_huge_output_is_refused_before_it_is_allocated(command):
         of("elementwise_add", {}, X=tensor([[1]] * 20_000), Y=row),
         of("matmul_v2", {"trans_x": True}, X=row, Y=row),
         *(of(op, {}, X=row, Index=picks) for op in ("gather", "gather_nd", "index_select")),
+        *(
+            line(op, attrs, {"dtype": "float32", "shape": [2**31 - 1, 0, 2], "data": []})
+            for op, attrs in EMPTY_AXIS
+        ),
+        line(
+            "pad3d",
+            {"paddings": [2**30] + [0] * 5},
+            {"dtype": "float32", "shape": [0, 1, 1, 1, 1], "data": []},
+        ),
         of("lookup_table_v2", {}, W=row, Ids=picks),
     ]
     done = command("--cases", command.write("c.jsonl", "".join(lines)))

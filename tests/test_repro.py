@@ -65,9 +65,8 @@ def line_in(script):
 
 def execute(script):
     """With the harness and its other dependencies out of reach."""
-    hidden = (
-        "import sys; sys.modules.update(dict.fromkeys(['conformance', 'reference', 'converters', 'pycuda']))"
-    )
+    packages = ["conformance", "reference", "converters", "pycuda", "ml_dtypes"]
+    hidden = f"import sys; sys.modules.update(dict.fromkeys({packages}))"
     Path("script.py").write_text(script)
     command = [sys.executable, "-c", f"{hidden}; import runpy; runpy.run_path('script.py')"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -108,7 +107,7 @@ def test_a_matrix_case_shrinks_and_its_script_fails_until_the_fault_is_fixed():
     script = script_of(CliRunner().invoke(app, ["repro", case_id, "--backend", "fpga-model"]))
     assert users.read_text() == "mine"
     assert line_in(script)["inputs"]["X"] == tensor(1.0, "float16")
-    assert execute(script) == (1, "Out[0] is 0.5, expected 1.0\n")
+    assert execute(script) == (1, "Out[] is 0.5, expected 1.0; 1 of 1 elements are wrong\n")
     assert verdict_on(script, "{'Out': INPUTS['X']}") == 0
 
 
@@ -187,10 +186,34 @@ def test_a_search_script_allows_the_first_nan_or_the_first_best_number(op, right
     assert [each for each in range(6) if not verdict_on(script, f"{{'Out': np.int64({each})}}")] == right
 
 
+@pytest.mark.parametrize(
+    ("op", "x", "right", "wrong"),
+    [
+        ("reduce_max", [1e-40, -2], ["1e-40", "0", "3e-41"], ["2e-38", "-2"]),
+        ("log", 1e-40, ["-92.1034", "-inf"], ["0"]),
+    ],
+)
+def test_a_script_allows_what_the_harness_does_of_subnormals(op, x, right, wrong):
+    negated = 'return {"Out": ctx.constant(5, "float32")}'
+    script = script_of(repro({"op": op, "inputs": {"X": tensor(x)}}, "--seconds", "0", converter=negated))
+    verdicts = [verdict_on(script, f"{{'Out': np.float32({each})}}") for each in right + wrong]
+    assert verdicts == [0] * len(right) + [1] * len(wrong)
+
+
+@pytest.mark.parametrize("message", ["OutOfMemory", "(PreconditionNotMet) The dynamic library libnvinfer.so"])
+def test_a_script_takes_no_fault_of_the_set_up_for_a_rejection(message):
+    script = script_of(repro(dropout(error=True), "--seconds", "0", converter=UNSCALED))
+    assert execute(script.replace("logger = Logger()", f"rejected({message!r})"))[0] == 2
+    assert execute(script.replace("logger = Logger()", "rejected('(InvalidArgument) axis')"))[0] == 0
+
+
 def test_a_script_keeps_the_bound_of_its_op():
     line = dropout(inputs={"X": tensor([2.0], "bfloat16")})
     script = script_of(repro(line, "--seconds", "0", converter=UNSCALED))
-    assert [verdict_on(script, f"{{'Out': EXPECTED['Out'] + {ulps}}}") for ulps in range(3)] == [0, 0, 1]
+    assert [
+        verdict_on(script, f"{{'Out': (bits(EXPECTED['Out']) + {ulps}).view('bfloat16')}}")
+        for ulps in range(3)
+    ] == [0, 0, 1]
 
 
 def test_a_mixed_script_takes_fp16s_infinity_but_no_wrong_number_that_rounds_to_it():

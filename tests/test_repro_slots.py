@@ -127,7 +127,7 @@ def test_a_list_output_shrinks_and_each_of_its_tensors_is_judged():
     ("line", "fault"),
     [
         (concat(outputs={"Out": counting(3, 10)}), "Out[0, 0] is 20.0, expected 1.0"),
-        (split(outputs={"Out": [counting(4, 1)] * 3}), "Out.2[0, 0] is 3.0, expected 1.0"),
+        (split(outputs={"Out": [counting(4, 1)] * 3}), "Out.0[1, 0] is 4.0, expected 2.0"),
         (batch_norm(outputs={"Y": counting(2, 5, 3, 4)}), "Y[0, 0, 0, 1] is 1.99999"),
     ],
     ids=["list_input", "list_output", "weights"],

@@ -14,6 +14,7 @@ from conformance.cases import EngineSpec
 from conformance.options import Target
 from reference.dtypes import bits, is_float
 from tests.layer_probes import INF, NAN, PROBES, counting, f32, i32
+from tests.lines import line, tensor
 from tests.recording import Recording, observe
 
 RECORDINGS = [
@@ -246,5 +247,49 @@ def test_fp16_inside_narrows_weights_as_tensorrt_8_5_did(run_users):
     np.testing.assert_array_equal(got, f32(-0.15515137, 2**-24, -(2**-24), 65504, 0, INF, 2048), strict=True)
 
 
+def test_no_built_in_converter_relies_on_what_is_not_promised(command):
+    done = command("-k", "fp32-static-model-nonfinite or fp32-static-model-nan or p100-fp32-static")
+    assert done.status == 0, done.output
+    assert {"relu", "elementwise_pow", "elementwise_floordiv"} <= {each["op"] for each in done.results}
+    assert not [each["id"] for each in done.results if "wrong_if" in each]
+
+
 def test_it_is_labelled_simulated(sim):
     assert sim.environment().label == f"sim {sim.trt.__version__} (simulated)"
+
+
+@pytest.mark.parametrize(
+    ("op", "body", "cause"),
+    [
+        ("relu", 'x.activation("RELU")', "as on TensorRT-RTX"),
+        ("relu", 'x.binary("MAX", 0)', "as on TensorRT-RTX"),
+        ("relu", "x.at_least(0)", ""),
+        ("relu6", 'x.like(6).binary("MIN", x.like(0).binary("MAX", x))', "as on TensorRT-RTX"),
+        ("relu6", 'x.clamp(0, 6) + (x.activation("TANH").binary("PROD", 0))', "fold to 0"),
+        ("relu6", 'x.clamp(0, 6) + (lambda t: t - t)(x.activation("TANH"))', "fold to 0"),
+    ],
+)
+def test_it_says_what_is_right_only_by_one_versions_way_with_nan(command, op, body, cause):
+    source = (
+        "from conformance import converter\nfrom converters.terms import Term\n"
+        f"@converter({op!r})\ndef convert(ctx, inputs, attrs):\n"
+        f"    x = Term(ctx, inputs['X'])\n    return {{'Out': ({body}).tensor}}\n"
+    )
+    cases = "".join(line(op, {}, tensor([first, -1, 2])) for first in (1, "nan"))
+    done = command("--converters", command.write("c.py", source), "--cases", command.write("c.jsonl", cases))
+    assert done.statuses == ["pass", "fail" if "RTX" in cause else "pass"], done.output
+    assert cause in done.output
+    assert ("wrong_if" in done.results[1]) == ("fold" in cause)
+
+
+@pytest.mark.parametrize("message", ["Error Code 2: OutOfMemory (no further information)", "out of memory"])
+def test_a_lack_of_memory_is_no_rejection(command, message):
+    source = (
+        "from conformance import converter\nfrom conformance.backends.network import _logger\n"
+        "@converter('squeeze2')\ndef convert(ctx, inputs, attrs):\n"
+        f"    _logger(ctx.trt).log(ctx.trt.ILogger.ERROR, {message!r})\n"
+        "    return {'Out': ctx.reshape(inputs['X'], [7])}\n"
+    )
+    cases = command.write("c.jsonl", line("squeeze2", {"axes": [5]}, tensor([1.0])))
+    done = command("--converters", command.write("c.py", source), "--cases", cases)
+    assert (done.statuses, message in done.results[0]["reason"]) == (["error"], True), done.output

@@ -1,7 +1,8 @@
 """What the runner asks of a backend."""
 
 from abc import ABC, abstractmethod
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from conformance.cases import EngineSpec
 from conformance.options import Target
@@ -28,6 +29,14 @@ class DeviceLost(Exception):
     """A fault that poisons the process. The case is an `error`, and the worker is replaced."""
 
 
+class Difference(NamedTuple):
+    """A way in which a TensorRT may differ from the one that is modelled."""
+
+    what: str
+    was_seen: bool
+    """Whether some version does. If not, NVIDIA merely allows it."""
+
+
 class Engine(ABC):
     not_judged: tuple[str, ...] = ()
     """Outputs that depend on something broken in the set-up."""
@@ -36,6 +45,10 @@ class Engine(ABC):
     @abstractmethod
     def run(self, inputs: Tensors) -> Tensors:
         """The outputs by slot. The inputs are left as they are."""
+
+    def elsewhere(self, inputs: Tensors) -> Iterable[tuple[Difference, Tensors]]:
+        """What the last run would give where TensorRT differs from what was modelled."""
+        return ()
 
     def measure(self, moves_data: bool) -> Latency:
         """Time the engine on the inputs of the last run."""

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from conformance import user_converters
-from conformance.backends.base import Backend, Refused
+from conformance.backends.base import Backend, DeviceLost, Refused
+from conformance.backends.rejections import is_set_up_fault
 from conformance.cases import EngineSpec
+from conformance.containment import contained
 from conformance.models.synonyms import CHECKED_AS
 from conformance.options import Target
 from converters.context import Context
@@ -33,7 +35,8 @@ class NetworkBackend(Backend):
         except Unsupported as error:
             raise UsageError(str(error)) from error
         self.has_int64 = "int64" in self.features.dtypes
-        users = user_converters.load(target.converters) if target.converters else {}
+        with contained():
+            users = user_converters.load(target.converters) if target.converters else {}
         _refuse_misspelt(users, target)
         self.users_converters = {op: user_converters.source_of(each) for op, each in users.items()}
         self.converters = built_in() | users
@@ -49,11 +52,14 @@ class NetworkBackend(Backend):
         }
         self._config()  # So that a bad setting stops the run, not each case.
 
-    def refusal(self, what: str) -> Refused:
+    def refusal(self, what: str) -> Refused | DeviceLost:
         """TensorRT reports errors as None or False, and a line in the log."""
-        message = " ".join(self.errors) or "it logged no error"
-        by_assertion = "IAssertionLayer" in message
-        return Refused("assertion" if by_assertion else "TensorRT", f"TensorRT refused {what}: {message}")
+        message = f"{what}: {' '.join(self.errors) or 'it logged no error'}"
+        if is_set_up_fault(message):
+            return DeviceLost(f"TensorRT failed {message}")
+        return Refused(
+            "assertion" if "IAssertionLayer" in message else "TensorRT", f"TensorRT refused {message}"
+        )
 
     def define(self, spec: EngineSpec, *, fp16_inside: bool, builder: Any = None) -> Context:
         """Run the op's converter on a new network."""
@@ -69,7 +75,7 @@ class NetworkBackend(Backend):
             dtype = ctx.data_type(each.dtype)
             if each.weights:
                 # TensorRT knows a dtype by its identity, which pickling loses.
-                inputs[slot] = each.weights().view(DTYPES[each.dtype])
+                inputs[slot] = each.weights(self.target.seed).view(DTYPES[each.dtype]).copy()
                 continue
             if implicit and each.values:
                 raise Unsupported("implicit batch has no shape tensors")
@@ -77,14 +83,15 @@ class NetworkBackend(Backend):
                 raise Unsupported("implicit batch needs a batch axis that is not empty")
             inputs[slot] = ctx.network.add_input(slot, dtype, each.dims[implicit:])
             if inputs[slot] is None:
-                raise self.refusal(f"the input {slot}")
+                raise self.refusal(f"to add the input {slot}")
             ctx.shape_ranges[slot] = each.shapes.low, each.shapes.high
             if each.values:
                 ctx.value_ranges[slot] = each.values.low, each.values.high
         if implicit and len({each.shapes.opt[0] for each in spec.inputs.values() if not each.weights}) > 1:
             raise Unsupported("implicit batch needs the same batch axis in every input")
         function = self.converters[spec.op]
-        returned = function(ctx, grouped(inputs), spec.full_attrs)
+        with contained():
+            returned = function(ctx, grouped(inputs), spec.full_attrs)
         for slot, tensor in self._outputs(spec, function, returned).items():
             if tensor.is_network_input or tensor.is_network_output:
                 tensor = ctx.network.add_identity(tensor).get_output(0)

@@ -110,7 +110,7 @@ class PaddleTRTBackend(Backend):
         if spec.shape_mode == "implicit" and not next(iter(spec.inputs.values())).dims:
             raise Unsupported("implicit batch needs a batch axis")
         with tempfile.TemporaryDirectory() as folder, legacy_ir(paddle):
-            save_model(paddle, spec, Path(folder))
+            save_model(paddle, spec, Path(folder), self.target.seed)
             with refusals():
                 predictor = paddle.base.core.create_paddle_predictor(self._config(spec, Path(folder)))
             plans = [file.read_bytes() for file in Path(folder).glob("_opt_cache/trt_serialized_*")]
@@ -159,7 +159,7 @@ def _is_cast(block: Any, name: str) -> bool:
     return DTYPE_CODES.get(int(block.find_var(name.encode()).dtype())) in _CAST_BY_PADDLE
 
 
-def save_model(paddle: Any, spec: EngineSpec, folder: Path) -> None:
+def save_model(paddle: Any, spec: EngineSpec, folder: Path, seed: int) -> None:
     """Paddle's converters read weights from the model's parameters, which lie beside it, one to a file."""
     dims = {slot: each.dims for slot, each in spec.inputs.items()}
     if spec.shape_mode == "implicit":
@@ -169,7 +169,7 @@ def save_model(paddle: Any, spec: EngineSpec, folder: Path) -> None:
         if each.weights:
             program.global_block().var(slot).persistable = True
             tensor = scope.var(slot).get_tensor()
-            tensor.set(each.weights(), paddle.CPUPlace())
+            tensor.set(each.weights(seed), paddle.CPUPlace())
             paddle.save(tensor, str(folder / slot), use_binary_format=True)
     paddle.static.io.prepend_feed_ops(program, list(_fed(spec)))
     paddle.static.io.append_fetch_ops(program, list(op_of(spec).output_names(spec.attrs)))

@@ -7,7 +7,7 @@ from conformance.cases import EngineSpec
 from conformance.options import Target
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
-from reference.errors import Unsupported
+from reference.errors import InvalidInput, Undefined, Unsupported
 from reports.errors import UsageError
 from reports.results import Environment
 
@@ -17,7 +17,10 @@ class ReferenceEngine(Engine):
     spec: EngineSpec
 
     def run(self, inputs: Tensors) -> Tensors:
-        return catalogue()[self.spec.op](inputs, self.spec.attrs)
+        try:
+            return catalogue()[self.spec.op](inputs, self.spec.attrs)
+        except Undefined as undefined:  # Paddle's CPU kernels reject most of these.
+            raise InvalidInput(str(undefined)) from undefined
 
 
 class ReferenceBackend(Backend):

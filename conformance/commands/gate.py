@@ -19,7 +19,7 @@ def gate(
     """Decide whether results are fit to release on: exit 0 if so, 1 with the reasons if not."""
     from rich.console import Console
 
-    from reports import outdated
+    from reports import folder
     from reports.gate import judge
     from reports.policy import read_policy
     from reports.reading import read_all
@@ -27,7 +27,7 @@ def gate(
     from reports.wording import counted, one_line
 
     rules = read_policy(only_one("--policy", policy))
-    outdated.refuse_marked(results)
+    folder.refuse_outdated(results)
     runs = read_all(results)
     findings = judge(runs, read_all(baseline or []), rules)
     console = Console()

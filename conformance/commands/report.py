@@ -19,7 +19,7 @@ def report(
     """Merge runs of several versions, backends or shards into one report."""
     from rich.console import Console
 
-    from reports import outdated
+    from reports import folder
     from reports.errors import UsageError
     from reports.files import write_reports
     from reports.merging import merge
@@ -33,15 +33,16 @@ def report(
     in_place = {results_file(path).resolve() for path in results} == {merged}
     if not in_place and any(results_file(path).resolve() == merged for path in [*results, *(baseline or [])]):
         raise UsageError(f"--out would overwrite {merged}, which is an input: choose another folder")
-    if not in_place:
-        outdated.mark(out)
-    outdated.refuse_marked(results)
-    slower_percent = read_policy(only_one("--policy", policy)).latency.threshold_percent
-    runs = read_all(results)
-    write_reports(runs, out, read_all(baseline or []), slower_percent)
-    if not in_place:
-        write_run(merge(runs), merged)
-        outdated.unmark(out)
+    with folder.claimed(out):
+        if not in_place:
+            folder.mark_outdated(out)
+        folder.refuse_outdated(results)
+        slower_percent = read_policy(only_one("--policy", policy)).latency.threshold_percent
+        runs = read_all(results)
+        write_reports(runs, out, read_all(baseline or []), slower_percent)
+        if not in_place:
+            write_run(merge(runs), merged)
+            folder.unmark_outdated(out)
     console = Console()
     print_targets(targets_of(runs), console)
     print_line(console, f"Report: {out / 'report.html'}")

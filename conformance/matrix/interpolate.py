@@ -3,14 +3,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from conformance.cases import Case
 from conformance.data import kinds
 from conformance.matrix.terms.cover import MODEL, Drawn, Setup, Span, Values, invalid, single
 from conformance.matrix.terms.layered import EXPLICIT_BATCH, Layer, features, in_layout, weights
 from conformance.matrix.terms.lean import NO_ROWS
-from reference.dtypes import Tensors
 
 ODD: list[Span] = [(1, 2, 3), 3, (3, 5, 9), (4, 7, 14)]
 Others = Mapping[str, Values | Drawn]
@@ -59,6 +56,8 @@ def cases() -> Iterator[Case]:
     yield from _shared(nearest, functools.partial(_setup, "nearest"))
     # 26 / 22 * 11 is 13, but falls short of it in fp32.
     yield from nearest.variation("border", _setup("nearest", "odd", [2, 1, 26, 3], out_h=22, out_w=4))
+    # 17 / 1.7 is 10, but falls short of it with a float32 scale.
+    yield from nearest.variation("double_scale", _setup("nearest", "odd", [1, 2, 12, 10], scale=[1.7, 1.3]))
     integers = replace(nearest, data=tuple(kinds("int32")))
     yield from integers.variation("plain", _setup("nearest", "odd", ODD, out_h=7, out_w=4), dtype="int32")
 
@@ -68,14 +67,3 @@ def cases() -> Iterator[Case]:
     yield from bilinear.variation("asymmetric", _setup("bilinear", "odd", ODD, out_h=8, out_w=5), "dynamic")
     fractional = _setup("bilinear", "odd", ODD, scale=[1.5, 1.5])
     yield from bilinear.variation("asymmetric_scale", fractional, dtype="float16")
-
-
-def _accident(inputs: Tensors, attrs: Mapping[str, Any]) -> str | None:
-    sizes = inputs["X"].shape[1 if attrs["data_layout"] == "NHWC" else 2 :]
-    for size, scale in zip(sizes, np.array(attrs["scale"], np.float32), strict=False):
-        if np.floor(np.float32(size) * scale) != np.floor(size * float(scale)):
-            return "the legacy operator widens a float32 scale, so 10 * 1.3 is 12. Paddle 3's own gives 13"
-    return None
-
-
-PADDLE_ACCIDENTS = {"nearest_interp_v2": _accident, "bilinear_interp_v2": _accident}

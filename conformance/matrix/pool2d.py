@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.cases import Case
 from conformance.matrix.terms.accidents import onednn_only
-from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid, single
+from conformance.matrix.terms.cover import MODEL, Setup, Span, invalid
 from conformance.matrix.terms.layered import (
     FINITE,
     LONE,
@@ -65,7 +65,10 @@ def cases() -> Iterator[Case]:
     yield from AVG.variation("avg_even_bins", _odd("avg", 7, 2, adaptive=True, **padded))
     yield from AVG.variation("avg_adaptive", _odd("avg", 8, 3, adaptive=True), "dynamic", "implicit")
     beyond = _odd("max", 2, 2, strides=[2, 2], paddings=[1, 1], ceil_mode=True)
-    yield single("pool2d", "window_in_padding", beyond)
+    yield from MAX.variation("max_outside", beyond, "static", "dynamic", "implicit")
+    yield from MAX.variation("max_outside", beyond, dtype="float16")
+    outside = _odd("avg", 1, 2, strides=[3, 3], ceil_mode=True)
+    yield from AVG.variation("avg_outside", outside, "static", "dynamic", "implicit")
 
     for label, setup in {
         "rank3": _setup("", ODD[1:], "max", [2, 2]),

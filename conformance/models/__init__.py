@@ -1,6 +1,5 @@
 """Saved Paddle models, as cases. docs/models.md describes it."""
 
-import tempfile
 from pathlib import Path
 
 from conformance import worker
@@ -23,9 +22,7 @@ def read(path: Path, target: Target) -> list[Case]:
         graph = synonyms.resolved(graph)
     feeds = sizes.of_feeds(graph, target.shape or [])
     supervisor = Supervisor(None)
-    with tempfile.TemporaryDirectory(prefix="trtconform-") as folder:
-        job = worker.Files(*(Path(folder, name) for name in ("job", "journal", "log")))
-        job.log.touch()
+    with worker.Files.temporary() as job:
         try:
             cases = supervisor.call(job, trace.cases_of, graph, feeds, target.seed)
         except UsageError as error:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from conformance.cases import Case, EngineSpec, InputSpec, Range, Shape
-from conformance.data import generate
+from conformance.cases import Case, EngineSpec, InputSpec, Range, Shape, at_any_seed
+from conformance.data import Shapes, generate
 from conformance.models.drawing import Recipe, recipes
 from conformance.models.graph import Value, spelled
 from reference.catalogue import Op, catalogue
-from reference.dtypes import Tensors
-from reference.errors import InvalidInput, Unsupported
+from reference.dtypes import Array, Tensors
+from reference.errors import InvalidInput, Undefined, Unsupported
 from reference.slots import slot_of
 
 
@@ -61,7 +61,7 @@ def with_data(op: Op, outlined: Case, seed: int) -> tuple[Case, Tensors]:
     """The case with data that the reference takes, and the reference's outputs."""
 
     def tried(recipe: Recipe) -> tuple[Case, Tensors]:
-        case = _following(recipe, op, outlined, seed)
+        case = _following(recipe, op, outlined)
         return case, op(case.inputs(seed), case.engine.attrs)
 
     faults = []
@@ -71,27 +71,24 @@ def with_data(op: Op, outlined: Case, seed: int) -> tuple[Case, Tensors]:
             # An element that is NaN checks no arithmetic.
             has_nan = any(np.isnan(each).any() for each in outputs.values())
             return tried(recipe._replace(positive=True)) if has_nan else (case, outputs)
-        except (InvalidInput, LookupError, ValueError, ArithmeticError) as fault:
+        except (InvalidInput, Undefined, LookupError, ValueError, ArithmeticError) as fault:
             faults.append(str(fault))
     raise Unsupported(f"the reference rejects it at these sizes, which --shape may change: {faults[-1]}")
 
 
-def _following(recipe: Recipe, op: Op, case: Case, seed: int) -> Case:
+def _following(recipe: Recipe, op: Op, case: Case) -> Case:
     specs = {}
     for name, spec in case.engine.inputs.items():
         make = recipe.maker(name, spec.dtype)
         specs[name] = replace(spec, make=make)
         if slot_of(name) in op.weight_inputs:
-            arguments = (
-                recipe.kind,
-                spec.dtype,
-                spec.dims,
-                f"{seed} {case.id} {name}",
-                make,
-                case.input_shapes,
-            )
-            weights = functools.partial(generate, *arguments)
+            key = f"{case.id} {name}"
+            weights = functools.partial(_weights, recipe.kind, specs[name], key, case.input_shapes)
             if name in case.given:
-                weights = functools.partial(np.asarray, case.given[name])
+                weights = functools.partial(at_any_seed, case.given[name])
             specs[name] = replace(specs[name], weights=weights)
     return replace(case, engine=replace(case.engine, inputs=specs), data=recipe.kind)
+
+
+def _weights(kind: str, spec: InputSpec, key: str, shapes: Shapes, seed: int) -> Array:
+    return generate(kind, spec.dtype, spec.dims, f"{seed} {key}", spec.make, shapes)

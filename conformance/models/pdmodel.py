@@ -72,7 +72,7 @@ def parse(content: bytes) -> Graph:
 
 def _node(op: Message, position: int) -> Node:
     name, inputs, outputs = _only(op.strings(3)), _slots(op.messages(1)), _slots(op.messages(2))
-    attrs = {}
+    attrs: dict[str, Any] = {}
     for attribute in op.messages(4):
         key, kind = _only(attribute.strings(1)), _only(attribute.integers(2))
         if kind in _TENSORS:
@@ -83,6 +83,8 @@ def _node(op: Message, position: int) -> Node:
         else:
             read, field = _SINGLE[kind]
             attrs[key] = _only(read(attribute, field))
+    if name.endswith("_interp_v2") and (attrs.get("scale") or "Scale" in inputs):
+        attrs["fp32_scale"] = True
     written = next((outputs[slot] for slot in ("Out", "Y", *outputs) if slot in outputs), [""])
     return Node(name, f"#{position} {name} {written[0]}".strip(), inputs, outputs, attrs)
 

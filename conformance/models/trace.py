@@ -1,6 +1,5 @@
 """Follows a model's ops in order, to find the shape of each tensor and the case of each op."""
 
-import faulthandler
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from conformance.models import constants, instances, lacking
 from conformance.models.graph import Graph, Node, Operands, Type, Value, spelled
 from conformance.models.meaning import settle
 from conformance.models.sizes import check_limit
+from conformance.worker import deadline
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Unsupported
@@ -27,14 +27,13 @@ def cases_of(graph: Graph, feeds: Mapping[str, Shape], seed: int) -> list[Case]:
     trace = _Trace(graph, feeds, seed)
     for node in graph.nodes:
         print(one_line(node.label), flush=True)
-        faulthandler.dump_traceback_later(SECONDS_AN_OP, exit=True, file=2)
         try:
-            trace.follow(node)
+            with deadline(SECONDS_AN_OP):
+                trace.follow(node)
         except UsageError:
             raise
         except Exception as error:
             raise UsageError(one_line(f"{node.label} cannot be followed: {error!r}")) from error
-    faulthandler.cancel_dump_traceback_later()
     return [replace(case, model_ops=tuple(labels)) for case, labels in trace.cases.values()]
 
 

@@ -49,7 +49,7 @@ def _record(backend: Backend, spec: EngineSpec, path: Path) -> None:
     tape.save(Calls([], [], []))
     builder = tape.follow(backend.builder, "builder")
     is_emulated = backend.target.backend == "sim"
-    with contextlib.suppress(Exception, SystemExit):  # The case's own result already tells what was raised.
+    with contextlib.suppress(BaseException):  # The case's own result already tells what was raised.
         ctx = backend.define(spec, fp16_inside=spec.fp16_inside and not is_emulated, builder=builder)
         backend.configure(spec, ctx, builder)
         allows_fp16 = spec.dtype == "float16" or (spec.fp16_inside and not ctx.needs_fp32)

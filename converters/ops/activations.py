@@ -55,7 +55,7 @@ def _as_float(x: Term) -> Term:
     return x if x.is_float else x.cast("float32")
 
 
-_activation("relu", lambda x, attrs: x.activation("RELU"))  # Like Paddle's, it turns NaN into 0.
+_activation("relu", lambda x, attrs: x.at_least(0))  # Paddle's turns NaN into 0, and RELU may not.
 _activation("relu6", lambda x, attrs: _clipped(x, 6) + x.nan_or_zero())
 _activation("leaky_relu", _leaky_relu)
 _activation("sigmoid", lambda x, attrs: _sigmoid(x), in_fp32=True)

@@ -3,7 +3,7 @@ from numpy.typing import ArrayLike
 
 from converters.context import Context
 from converters.registry import Attrs, Inputs, converter
-from converters.terms import FLOATS
+from converters.terms import FLOATS, Term, applied
 from converters.versions import Tensor
 from reference.errors import InvalidInput, Unsupported
 
@@ -21,6 +21,8 @@ def dropout(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         raise Unsupported("training mode (is_test=false) has no inference engine")
     if implementation == "upscale_in_train":
         return {"Out": ctx.network.add_shuffle(x).get_output(0)}
+    if probability == 1:  # TensorRT may fold a factor of 0, which keeps NaN in Paddle.
+        return applied(ctx, Term.nan_unless_finite, x)
     return {"Out": scale(ctx, x, np.float32(1) - probability)}
 
 

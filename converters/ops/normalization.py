@@ -29,6 +29,8 @@ def batch_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
 
     def scaled(x: Tensor) -> Tensor:
         x, dtype = with_channels(ctx, x, channels), ctx.dtype(x)
+        if not channels:  # Scale needs weights, and there is nothing to scale.
+            return x
         sizes, missing_axes = ctx.sizes(x), 4 - ctx.rank(x)  # Scale takes images or volumes.
         if missing_axes > 0:
             x = with_channels(ctx, ctx.reshape(x, sizes + [1] * missing_axes), channels)

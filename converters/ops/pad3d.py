@@ -55,9 +55,9 @@ def _pads(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[Size]:
 
 
 def fill_value(value: float, dtype: str) -> float:
-    single = float(np.float32(value))
     if not dtype.startswith("int"):
-        return single
-    if not np.iinfo(dtype).min <= single <= np.iinfo(dtype).max:
+        with np.errstate(over="ignore"):
+            return float(np.float32(value))
+    if not np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:
         raise InvalidInput(f"value {value} is outside {dtype}")
-    return int(single)
+    return int(value)

@@ -1,13 +1,15 @@
 from typing import Any
 
+import numpy as np
+
 from converters.context import Context
 from converters.extents import Extent, extents, shape_of
 from converters.images import channels_first, pads_for, profile_sizes, require_images, require_pair
-from converters.moving import joined, window
-from converters.ops.reductions import reduce
+from converters.moving import filled, joined, reshaped, window
+from converters.ops.reductions import reduce, spread
 from converters.registry import Attrs, Inputs, converter
+from converters.terms import Term
 from converters.versions import Tensor
-from reference.errors import Unsupported
 
 
 @converter("pool2d")
@@ -79,11 +81,45 @@ def _sliding(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> Ten
         layer.pre_padding, layer.post_padding = before, after
         return layer.get_output(0)
     leaves_gaps = any(width < stride for width, stride in zip(widths, strides, strict=True))
-    if attrs["padding_algorithm"] != "SAME" or counts_padding or leaves_gaps:
-        raise Unsupported("no one padding of a Pooling layer suits every size in the profile")
+    if attrs["padding_algorithm"] != "SAME" or counts_padding or leaves_gaps or attrs["ceil_mode"]:
+        return _on_padded(ctx, x, attrs, profile)
     layer = _pooling(ctx, x, attrs, widths, strides)
     layer.padding_mode = ctx.trt.PaddingMode.SAME_UPPER
     return layer.get_output(0)
+
+
+def _on_padded(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> Tensor:
+    """For what the layer's own padding cannot give: pad first, and then put each mean's divisor right."""
+    widths, strides, is_max = list(attrs["ksize"]), list(attrs["strides"]), attrs["pooling_type"] == "max"
+    shape, dtype, height = shape_of(ctx, x), ctx.dtype(x), ctx.axis(2, x)
+    sizes, padded, starts = shape[height:], list(shape), {}
+    pads = pads_for(ctx, attrs["paddings"], attrs["padding_algorithm"], sizes, widths, strides)
+    for axis, (size, width, stride, (before, after)) in enumerate(
+        zip(sizes, widths, strides, pads, strict=True), height
+    ):
+        room = size + before + after - width + (stride - 1) * attrs["ceil_mode"]
+        room.require_above(-2 * stride, f"a window of {width} does not fit into the padded image")
+        # Paddle's division truncates, so a window that is less than a stride too wide still counts.
+        shape[axis] = (room + room.is_negative() * (stride - 1)) // stride + 1
+        starts[axis], padded[axis] = -before, (shape[axis].at_least(1) - 1) * stride + width
+    ctx.needs_fp32 = True  # In fp16 the lowest float is -inf, and a sum may overflow.
+    fill = float(np.finfo(np.float32).min) if is_max else 0
+    pooled = _pooling(ctx, filled(ctx, ctx.cast(x, "float32"), padded, starts, fill), attrs, widths, strides)
+    result = Term(ctx, window(ctx, pooled.get_output(0), shape, {}))
+    for place in () if is_max else range(2):
+        axis, (before, _), width = height + place, pads[place], widths[place]
+        most = (profile[place].stop + sum(attrs["paddings"]) + width) // strides[place] + 2
+        steps = ctx.constant(np.arange(most) * strides[place], "int32")
+        along = [shape[axis] if each == axis else Extent(ctx, 1) for each in range(len(shape))]
+        start = Term(ctx, reshaped(ctx, window(ctx, steps, [shape[axis]], {}), along))
+        length, margin = (
+            Term(ctx, spread(ctx, [each.size], start.tensor)) for each in (sizes[place], before)
+        )
+        start -= margin
+        end = (start + width).binary("MIN", length if attrs["exclusive"] else length + margin)
+        divisor = end - (start.at_least(0) if attrs["exclusive"] else start)
+        result *= result.like(width) / divisor.cast("float32")
+    return result.cast(dtype).tensor
 
 
 def _margins(
@@ -100,11 +136,10 @@ def _margins(
         before, after = (each.size for each in pads[axis])
         room = size + before + after - width + (stride - 1) * attrs["ceil_mode"]
         counts[size] = int(room / stride) + 1
-        ctx.require(counts[size] >= 0, f"a window of {width} does not fit into {size}")
         last = (counts[size] - 1) * stride - before
         zeros = before if counts_padding else 0
-        if not counts[size] or last >= size + zeros or before - zeros >= width:
-            raise Unsupported("Pooling needs at least one window, and a pixel in each")
+        if counts[size] < 1 or last >= size + zeros or before - zeros >= width:
+            return None  # Pooling needs at least one window, and a pixel in each.
         befores.add(before)
         afters.add(max(last + width - size, min(after, width - 1)))
     before, after = befores.pop(), max(afters)

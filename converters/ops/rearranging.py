@@ -97,7 +97,7 @@ def pad(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     ctx.require(ctx.rank(x) <= 6, "the rank may be 6 at most")
     ctx.require(len(paddings) == 2 * ctx.rank(x), "each axis needs two paddings")
     ctx.require(min(paddings, default=0) >= 0, "paddings must not be negative")
-    fill = fill_value(attrs["pad_value"], dtype)
+    fill = fill_value(fill_value(attrs["pad_value"], "float32"), dtype)  # Paddle saves it as a float32.
     shape, starts = shape_of(ctx, x), {}
     for listed, (before, after) in enumerate(zip(paddings[::2], paddings[1::2], strict=True)):
         if before or after:

@@ -44,7 +44,9 @@ def _overshoots(remainder: Term, y: Term) -> Term:
 
 def _magnitude_where(flag: Term, x: Term) -> Term:
     """|x| where the flag is 1, else 0. A product would make NaN of an infinite x."""
-    return abs(x).binary("MIN", flag / (1 - flag))
+    if x.ctx.implicit_batch:
+        return abs(x).binary("MIN", flag / (1 - flag))
+    return flag.binary("GREATER", 0).select(abs(x), x.like(0))
 
 
 def _float_modulo(x: Term, y: Term) -> Term:
@@ -61,7 +63,7 @@ def _float_floor_divide(x: Term, y: Term) -> Term:
     quotient, remainder = _long_division(x * factor, y * factor)
     correction = (quotient - rounded - _overshoots(remainder, y)).clamp(-1, 1)
     dividend = _magnitude_where(abs(y).is_positive(), x)
-    return rounded + correction + (dividend - dividend)  # inf // y is NaN, unless y is 0.
+    return rounded + correction + dividend.nan_unless_finite()  # inf // y is NaN, unless y is 0.
 
 
 def _floor_divide(x: Term, y: Term) -> Term:

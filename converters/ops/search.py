@@ -3,7 +3,7 @@ from converters.extents import extents, product
 from converters.ops.reductions import reduce
 from converters.ops.top_k import bare_top_k, ranked, sorted_by_halves
 from converters.registry import Attrs, Inputs, converter
-from converters.terms import FLOATS, NUMBERS
+from converters.terms import FLOATS, NUMBERS, Term
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
@@ -50,7 +50,11 @@ def _squared_gaps(ctx: Context, x: Tensor, axes: list[int], largest: bool) -> Te
 def _first_best(ctx: Context, rows: Tensor, largest: bool) -> Tensor:
     """TopK gives a tie to the lowest index."""
     ctx.needs_fp32 = True  # fp16 would tie values that differ.
-    _, indices = bare_top_k(ctx, ctx.cast(rows, "float32"), 1, largest)
+    keys = Term(ctx, rows).cast("float32")
+    if not ctx.implicit_batch:
+        # What TopK makes of NaN is not promised. As 0, the first NaN wins or the first best number does.
+        keys = keys.binary("EQUAL", keys).select(keys, keys.like(0))
+    _, indices = bare_top_k(ctx, keys.tensor, 1, largest)
     # TopK gives -1 where a row holds only NaN and the losing infinity. Either may be picked, if it is first.
     return ctx.elementwise("MAX", indices, ctx.scalar_like(0, indices))
 

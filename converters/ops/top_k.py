@@ -126,7 +126,7 @@ def _classes(ctx: Context, x: Tensor) -> Tensor:
     excess = ctx.elementwise("SUB", shrunk, ctx.elementwise("MAX", capped, ctx.scalar_like(-512, x)))
     sign = ctx.network.add_activation(excess, ctx.trt.ActivationType.TANH).get_output(0)
     two = ctx.scalar_like(2, x)
-    if ctx.implicit_batch:  # MIN gives its second operand unless the first is less.
+    if ctx.implicit_batch:  # TensorRT 8's MIN gives its second operand unless the first is less.
         return ctx.elementwise("MIN", sign, two)
     return ctx.network.add_select(ctx.elementwise("LESS", sign, two), sign, two).get_output(0)
 
@@ -140,8 +140,7 @@ def _nan_as_infinity(ctx: Context, x: Tensor, classes: Tensor) -> Tensor:
 
 
 def _where_nan(classes: Term, then: Term, otherwise: Tensor) -> Tensor:
-    is_nan = classes.binary("GREATER", 1.5).tensor
-    return classes.ctx.network.add_select(is_nan, then.tensor, otherwise).get_output(0)
+    return classes.binary("GREATER", 1.5).select(then, Term(classes.ctx, otherwise)).tensor
 
 
 def _take_from_rows(ctx: Context, rows: Tensor, indices: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ def relu6(x: Array, *, threshold: float = 6.0) -> Array:
     return x.clip(0, 6)
 
 
-@pointwise(ulps=1)  # One product, whose factor a kernel may round to the dtype.
+@pointwise(ulps=1, doubles=("alpha",))  # One product, whose factor a kernel may round to the dtype.
 def leaky_relu(x: Array, *, alpha: float = 0.02) -> Array:
     return np.where(x < 0, alpha * x, x)
 

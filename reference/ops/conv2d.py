@@ -67,6 +67,7 @@ def conv2d(
     sizes = [(padded.shape[3 + axis] - reaches[axis]) // strides[axis] + 1 for axis in range(2)]
     if min(sizes) < 1:
         raise InvalidInput(f"a filter that spans {reaches} does not fit into {list(padded.shape[3:])}")
+    require_size([len(x), len(weights), *sizes])
     result = np.zeros((len(x), groups, filters.shape[1], *sizes))
     for tap, pixels in _taps(weights, dilations, strides, sizes):
         result += _mix_channels(filters[..., tap[0], tap[1]], padded[..., pixels[0], pixels[1]])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reference.dtypes import DTYPES, FLOATS, INTEGERS, Array, is_float
-from reference.errors import InvalidInput, Unsupported
+from reference.errors import InvalidInput, Undefined, Unsupported
 from reference.pointwise import Terms, pointwise, underflow
 from reference.sizes import require_size
 
@@ -59,7 +59,7 @@ def _comparison(name: str, function: Binary) -> None:
 
 def _divisor(y: Array) -> Array:
     if not is_float(y.dtype) and not y.all():
-        raise InvalidInput("an integer division by zero")
+        raise Undefined("an integer is divided by zero")
     return y
 
 
@@ -97,7 +97,7 @@ def _power(x: Array, y: Array) -> Any:
     exponent = np.where(y < 0, y % 2, y)
     estimate, limit = np.power(x, exponent, dtype=np.float64), -float(np.iinfo(x.dtype).min)
     if ((estimate < -limit) | (estimate >= limit)).any():
-        raise InvalidInput(f"a power overflows {x.dtype}, where Paddle's result depends on the device")
+        raise Undefined(f"a power overflows {x.dtype}")
     return np.where((y < 0) & (abs(x) != 1), 0, x**exponent)
 
 

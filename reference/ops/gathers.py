@@ -7,7 +7,7 @@ import numpy as np
 from reference.axes import normalize_axis
 from reference.catalogue import operator
 from reference.dtypes import DTYPES, FLOATS, INTEGERS, Array
-from reference.errors import InvalidInput, Unsupported
+from reference.errors import InvalidInput, Undefined
 from reference.sizes import require_size
 
 _ANY = tuple(DTYPES)
@@ -18,7 +18,7 @@ def _checked(index: Array, lengths: int | Sequence[int], from_end: bool = True) 
         raise InvalidInput(f"indices must be int32 or int64, not {index.dtype}")
     limits = np.array(lengths, np.int64)
     if ((index >= limits) | (index < (-limits if from_end else 0))).any():
-        raise Unsupported("an index is out of range, so the result is undefined")
+        raise Undefined("an index is out of range")
     return index
 
 

@@ -40,6 +40,7 @@ _SIGNATURE: dict[str, Any] = {
     "list_inputs": ("SizeTensor",),
     "shape_inputs": ("OutSize", "SizeTensor"),
     "weight_inputs": ("Scale",),
+    "doubles": ("scale",),
     "rule": _rule,
 }
 
@@ -61,11 +62,13 @@ def interpolate(
     align_mode: int = 1,
     data_layout: str = "NCHW",
     use_mkldnn: bool = False,
+    fp32_scale: bool = False,
 ) -> Array:
     """Resize H and W. `interp_method` picks the method, whatever the op's name.
 
     The size is the first there is of: SizeTensor, OutSize, the input's times Scale or `scale`, and `out_h`
     and `out_w`. Unless SizeTensor is given, a scale also sets the distance between samples.
+    Paddle 3 holds `scale` as doubles. `fp32_scale` is ours, and asks for Paddle 2's product in float32.
     """
     if (x.ndim, interp_method) in _OTHER_METHODS or (interp_method == "bilinear" and not is_float(x.dtype)):
         raise Unsupported(f"there is no reference for {interp_method} on {x.dtype} of rank {x.ndim}")
@@ -79,7 +82,8 @@ def interpolate(
         given = size_tensors or [np.asarray(out_size)]
         sizes = [size for each in given for size in each.ravel().tolist()]
     elif scales:
-        sizes = [int(np.float32(size) * each) for size, each in zip(images.shape[2:], scales, strict=True)]
+        held = np.float32 if fp32_scale else np.float64
+        sizes = [int(held(size) * held(each)) for size, each in zip(images.shape[2:], scales, strict=True)]
     if len(sizes) != 2 or min(sizes) < 1:
         raise InvalidInput(f"the output size must be two positive numbers, not {sizes}")
     require_size([*images.shape[:2], *sizes])
@@ -94,20 +98,20 @@ def interpolate(
     return from_nchw(images, data_layout).astype(x.dtype)
 
 
-def _scales(tensor: Array | None, attribute: Sequence[float]) -> list[np.float32]:
+def _scales(tensor: Array | None, attribute: Sequence[float]) -> list[float]:
     values = list(attribute) if tensor is None else tensor.ravel().tolist() * (2 if tensor.size == 1 else 1)
     if values and not (len(values) == 2 and all(0 < each < np.inf for each in values)):
         raise InvalidInput(f"the scale must be two positive numbers, not {values}")
-    return [np.float32(each) for each in values]
+    return values
 
 
-def _step(size: int, count: int, scale: np.float32 | None, align_corners: bool) -> np.float32:
+def _step(size: int, count: int, scale: float | None, align_corners: bool) -> np.float32:
     """The distance between samples. A lone sample is the first pixel."""
     if count == 1:
         return np.float32(0)
     if align_corners:
         return np.float32((size - 1) / (count - 1))
-    return np.float32(size / count if scale is None else 1 / float(scale))
+    return np.float32(size / count if scale is None else 1 / scale)
 
 
 def _nearest(images: Array, axis: int, count: int, step: np.float32, align_corners: bool) -> Array:

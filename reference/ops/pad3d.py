@@ -15,6 +15,7 @@ _WHD_AXES = {"NCDHW": (4, 3, 2), "NDHWC": (3, 2, 1)}
     inputs=("X", "Paddings"),
     shape_inputs=("Paddings",),
     dtypes=FLOATS + INTEGERS,
+    doubles=("value",),
     moves_data=lambda attrs: True,
 )
 def pad3d(
@@ -66,8 +67,9 @@ def _sources(size: int, before: int, after: int, mode: str) -> Array:
 
 
 def fill_value(value: float, dtype: np.dtype[Any]) -> Any:
-    """The attribute is a float32, which is truncated toward zero for integers."""
-    single = np.float32(value)
-    if not is_float(dtype) and not np.iinfo(dtype).min <= float(single) <= np.iinfo(dtype).max:
+    """A double, which is truncated toward zero for integers. A 16-bit float is made from a float32."""
+    if is_float(dtype):
+        return np.float64(value).astype(np.float32 if dtype.itemsize == 2 else dtype).astype(dtype)
+    if not np.iinfo(dtype).min <= value <= np.iinfo(dtype).max:
         raise InvalidInput(f"value {value} does not fit {dtype}")
-    return single.astype(dtype)
+    return dtype.type(int(value))

@@ -85,14 +85,14 @@ def roll(
 
 @_copying(dtypes=FLOATS + INTEGERS)
 def pad(x: Array, *, paddings: Sequence[int] = (), pad_value: float = 0.0) -> Array:
-    """Surround each axis, first to last, with (before, after) copies of a value."""
+    """Surround each axis, first to last, with (before, after) copies of a value, which is a float32."""
     _require_rank(x.ndim, 6)
     if len(paddings) != 2 * x.ndim or min(paddings, default=0) < 0:
         raise InvalidInput(f"rank {x.ndim} needs {2 * x.ndim} paddings of 0 or more, not {list(paddings)}")
     befores, afters = paddings[::2], paddings[1::2]
     sizes = [sum(each) for each in zip(befores, x.shape, afters, strict=True)]
     require_size(sizes)
-    padded = np.full(sizes, fill_value(pad_value, x.dtype), x.dtype)
+    padded = np.full(sizes, fill_value(float(np.float32(pad_value)), x.dtype), x.dtype)
     padded[tuple(slice(before, before + size) for before, size in zip(befores, x.shape, strict=True))] = x
     return padded
 

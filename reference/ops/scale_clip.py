@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reference.dtypes import DTYPES, FLOATS, INTEGERS, Array
-from reference.errors import InvalidInput
+from reference.errors import InvalidInput, Undefined
 from reference.pointwise import TINY, Terms, pointwise, underflow
 
 
@@ -18,7 +18,7 @@ def _number(tensor: Array | None, attribute: float, dtype: np.dtype[Any]) -> Any
     if dtype.kind != "i":
         return dtype.type(value)
     if math.isnan(value):
-        raise InvalidInput(f"NaN does not fit {dtype}")
+        raise (InvalidInput if tensor is None else Undefined)(f"NaN does not fit {dtype}")
     return dtype.type(max(np.iinfo(dtype).min, min(value, np.iinfo(dtype).max)))
 
 
@@ -57,5 +57,7 @@ def clip(
     """NaN stays. The bounds have no default."""
     low, high = _number(min_tensor, min, x.dtype), _number(max_tensor, max, x.dtype)
     if not low <= high:
-        raise InvalidInput(f"min and max must be set and in order, not {low} and {high}")
+        raise (InvalidInput if min_tensor is None and max_tensor is None else Undefined)(
+            f"min and max must be set and in order, not {low} and {high}"
+        )
     return np.asarray(np.clip(x, low, high))

@@ -8,10 +8,11 @@ import numpy as np
 
 from reference.accuracy import Close, Holds, Outcome, as_compared
 from reference.axes import normalize_axis
-from reference.catalogue import catalogue, operator
+from reference.catalogue import operator
 from reference.dtypes import DTYPE_CODES, FLOATS, INTEGERS, Array
 from reference.errors import InvalidInput
 from reference.ops.reductions import precise
+from reference.ops.top_k import top_k_rule
 
 
 def _lanes(x: Array, axis: int | None, flatten: bool) -> Array:
@@ -39,8 +40,10 @@ def _arg_rule(best_of: np.ufunc, outcome: Outcome) -> Iterator[Close]:
         first_nan = np.where(is_nan.any(-1), is_nan.argmax(-1), first)
         answers = np.reshape([first, first_nan, _first_best(as_compared(lanes), best_of)], (3, *want.shape))
     # The expected index is held to the same terms, since a case file may supply it.
-    are_right = (answers == got).any(0) & (answers == want).any(0)
-    yield Close("Out", np.where(are_right, want, got), want)
+    others = np.where((answers == want).any(0), answers, want).astype(want.dtype)
+    yield Close(
+        "Out", got, want, also=tuple((np.asarray(each), None) for each in others if (each != want).any())
+    )
 
 
 def _register(name: str, best_of: np.ufunc) -> None:
@@ -67,7 +70,7 @@ _register("arg_min", np.fmin)
 def _sort_rule(outcome: Outcome) -> Iterator[Close | Holds]:
     """A sort is a top-k of the whole axis. Only a stable one says how ties are ordered."""
     attrs = outcome.attrs
-    yield from catalogue()["top_k_v2"].rule(replace(outcome, attrs={"axis": attrs["axis"]}))
+    yield from top_k_rule(replace(outcome, attrs={"axis": attrs["axis"]}))
     if not (attrs["stable"] and outcome.inputs["X"].ndim):
         return
     axis = attrs["axis"]

@@ -17,7 +17,7 @@ def _best_first(x: Array, axis: int, largest: bool) -> Array:
     return np.flip(ascending, axis) if largest else ascending
 
 
-def _rule(outcome: Outcome) -> Iterator[Close | Holds]:
+def top_k_rule(outcome: Outcome) -> Iterator[Close | Holds]:
     """Ties come in any order, and so does an unsorted result: no one set of indices is the right one."""
     x = np.atleast_1d(outcome.inputs["X"])
     axis = normalize_axis(outcome.attrs.get("axis", -1), x.ndim)
@@ -59,7 +59,7 @@ _top_k_operator = operator(
     shape_inputs=("K",),
     index_outputs=("Indices",),
     dtypes=FLOATS + INTEGERS,
-    rule=_rule,
+    rule=top_k_rule,
 )
 
 

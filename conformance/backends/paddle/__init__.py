@@ -1,5 +1,6 @@
 """The references, against Paddle's CPU kernels."""
 
+import contextlib
 import re
 from typing import Any
 
@@ -10,11 +11,23 @@ from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of
 from conformance.cases import EngineSpec, Shape
 from conformance.matrix import paddle_accident
 from conformance.options import Target
+from reference.accuracy import Outcome
+from reference.catalogue import Op
 from reference.dtypes import DTYPES, Tensors
-from reference.errors import Unsupported
+from reference.errors import InvalidInput, Unsupported
+from reference.judging import decisive_checks, first_fault, misfit
 from reports.results import Environment
 
 _NO_KERNEL = re.compile("is not registered|no kernels which are registered")
+
+
+def _needs_doubles(op: Op, inputs: Tensors, spec: EngineSpec) -> bool:
+    with contextlib.suppress(InvalidInput, Unsupported):
+        rounded = op.as_legacy(spec.attrs) | ({"fp32_scale": False} if "fp32_scale" in op.attributes else {})
+        own, legacy = op(inputs, spec.attrs), op(inputs, rounded)
+        outcome = Outcome(legacy, own, inputs, spec.full_attrs)
+        return bool(misfit(legacy, own) or first_fault(decisive_checks(op.rule, outcome, None)))
+    return False
 
 
 class PaddleEngine(Engine):
@@ -28,6 +41,8 @@ class PaddleEngine(Engine):
         spec, op, bfloat16 = self._spec, self._op, DTYPES["bfloat16"]
         if accident := paddle_accident(op.name, inputs, spec.full_attrs):
             raise Unsupported(f"an accident of Paddle's CPU kernel: {accident}")
+        if op.doubles and _needs_doubles(op, inputs, spec):
+            raise Unsupported("a legacy program rounds this attribute to float32, and Paddle 3's does not")
         if self._no_kernel:
             raise self._no_kernel
         dims = {slot: array.shape for slot, array in inputs.items()}

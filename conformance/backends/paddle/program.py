@@ -1,20 +1,15 @@
 """One op as a Paddle program, in the legacy IR, where ops have the names and checks that models meet."""
 
 import contextlib
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from conformance.backends.base import Refused
+from conformance.backends.rejections import paddle_rejection
 from conformance.cases import EngineSpec, Shape
 from reference.catalogue import Op, catalogue
 from reference.errors import Unsupported
 from reference.slots import grouped
-
-_ENFORCED = re.compile(
-    r"\(?(InvalidArgument|InvalidType|OutOfRange|PreconditionNotMet|NotFound|Unimplemented|Fatal)(\)|Error)"
-)
-_SET_UP_FAULT = re.compile("CUDA error|ResourceExhausted|dynamic library")
 
 
 def op_of(spec: EngineSpec) -> Op:
@@ -30,13 +25,11 @@ def legacy_ir(paddle: Any) -> contextlib.AbstractContextManager[Any]:
 
 @contextlib.contextmanager
 def refusals() -> Iterator[None]:
-    """Paddle's own checks arrive as assorted built-in exceptions, with their kind in the message."""
     try:
         yield
     except Exception as error:
-        if _SET_UP_FAULT.search(str(error)) or not (found := _ENFORCED.search(str(error))):
+        if not (message := paddle_rejection(error)):
             raise
-        message = " ".join(str(error)[found.start() :].split())
         raise Refused("Paddle", f"Paddle refused it: {message[:500]}") from error
 
 
@@ -52,7 +45,10 @@ def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> 
     outputs |= {name: inputs[slot] for name, slot in op.in_place.items() if slot in inputs}
     with refusals():
         block.append_op(
-            type=op.name, inputs=grouped(inputs), outputs=grouped(outputs), attrs=dict(spec.attrs)
+            type=op.name,
+            inputs=grouped(inputs),
+            outputs=grouped(outputs),
+            attrs={name: each for name, each in spec.attrs.items() if name != "fp32_scale"},
         )
     return program
 

@@ -1,13 +1,14 @@
 """Runs a graph on NumPy arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from conformance.backends.base import Engine, Refused
+from conformance.backends.base import Difference, Engine, Refused
 from conformance.backends.sim.graph import Graph, Node, Tensor
 from conformance.backends.sim.layers import MODELS, NotModelled
+from conformance.backends.sim.versions import AMENDMENTS, Amendment, may_differ
 from conformance.cases import InputSpec, Range, Shape
 from reference.dtypes import Array, Tensors
 
@@ -19,11 +20,25 @@ class SimulatedEngine(Engine):
         self.profile = profile
         self.fp16_inside = fp16_inside
         self.steps = _in_order(graph)
+        self._open = set(filter(may_differ, self.steps))
         self._settings = {
             node: {name: self._as_built(each) for name, each in node.settings.items()} for node in self.steps
         }
 
     def run(self, inputs: Tensors) -> Tensors:
+        self._values = self._evaluated(inputs)
+        return self._outputs(self._values)
+
+    def elsewhere(self, inputs: Tensors) -> Iterator[tuple[Difference, Tensors]]:
+        # The versions agree until a NaN meets one of these nodes, or comes out of it.
+        tensors = {each for node in self._open for each in (*node.inputs, node.outputs[0]) if each}
+        with np.errstate(invalid="ignore"):
+            if not any(np.isnan(self._values[each]).any() for each in tensors):
+                return
+        for difference, amendment in AMENDMENTS.items():
+            yield difference, self._outputs(self._evaluated(inputs, amendment))
+
+    def _evaluated(self, inputs: Tensors, amendment: Amendment | None = None) -> dict[Tensor, Array]:
         values: dict[Tensor, Array] = {}
         with np.errstate(all="ignore"):
             for tensor in self.graph.inputs:
@@ -32,6 +47,14 @@ class SimulatedEngine(Engine):
                 values[tensor] = array.astype(self._held_as(tensor), copy=False)
             for node in self.steps:
                 self._evaluate(node, values)
+                if amendment and node in self._open:
+                    result = values[node.outputs[0]]
+                    amended = amendment(node, [values[each] for each in node.inputs if each], result)
+                    values[node.outputs[0]] = np.asarray(amended, result.dtype)
+        return values
+
+    def _outputs(self, values: dict[Tensor, Array]) -> Tensors:
+        with np.errstate(all="ignore"):
             return {each.name: values[each].astype(each.dtype, order="C") for each in self.graph.outputs}
 
     def _held_as(self, tensor: Tensor) -> np.dtype[Any]:

@@ -26,6 +26,7 @@ class Tensor:
     dims: tuple[int, ...]
     """As TensorRT infers them, with -1 where only a run can tell."""
     feeds_shape: bool
+    is_constant: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +50,15 @@ class Graph:
 def read(trt: Any, network: Any) -> Graph:
     known: dict[Any, Tensor] = {}  # The bindings give one object per ITensor, for as long as it is held.
 
+    layers = [network.get_layer(index) for index in range(network.num_layers)]
+    constants = {each.get_output(0) for each in layers if trt.ILayer.type.fget(each).name == "CONSTANT"}
+
     def tensor_of(tensor: Any) -> Tensor:
         if tensor not in known:
-            known[tensor] = _tensor(trt, tensor)
+            known[tensor] = _tensor(trt, tensor, tensor in constants)
         return known[tensor]
 
-    nodes = [_node(trt, network.get_layer(index), tensor_of) for index in range(network.num_layers)]
+    nodes = [_node(trt, layer, tensor_of) for layer in layers]
     return Graph(
         [tensor_of(network.get_input(index)) for index in range(network.num_inputs)],
         [tensor_of(network.get_output(index)) for index in range(network.num_outputs)],
@@ -62,13 +66,15 @@ def read(trt: Any, network: Any) -> Graph:
     )
 
 
-def _tensor(trt: Any, tensor: Any) -> Tensor:
+def _tensor(trt: Any, tensor: Any, is_constant: bool) -> Tensor:
     if tensor.dtype.name not in _DTYPES:
         raise NotModelled(f"the data type {tensor.dtype.name} of {tensor.name}")
     is_bound = tensor.is_network_input or tensor.is_network_output
     if is_bound and not tensor.allowed_formats >> int(trt.TensorFormat.LINEAR) & 1:
         raise NotModelled(f"allowed_formats without LINEAR, as on {tensor.name}")
-    return Tensor(tensor.name, _DTYPES[tensor.dtype.name], tuple(tensor.shape), tensor.is_shape_tensor)
+    return Tensor(
+        tensor.name, _DTYPES[tensor.dtype.name], tuple(tensor.shape), tensor.is_shape_tensor, is_constant
+    )
 
 
 def _node(trt: Any, layer: Any, tensor_of: Callable[[Any], Tensor]) -> Node:

@@ -21,8 +21,11 @@ from converters.context import Context
 from reports.results import Environment
 
 REMEDY = (
-    "It needs an NVIDIA GPU with its driver, and: pip install tensorrt pycuda 'cuda-bindings<13' "
-    "(TensorRT 8 needs Python 3.10). With no GPU, use --backend sim"
+    "It needs an NVIDIA GPU with its driver and, in a checkout on Python 3.10: pip install '.[trt86]'. "
+    "With no GPU, use --backend sim"
+)
+CUDNN_REMEDY = (
+    "TensorRT 8 needs cuDNN 8: pip install 'nvidia-cudnn-cu12<9' for 8.6, or 'nvidia-cudnn-cu11<9' for 8.5"
 )
 LOAD_PATIENCE_SECONDS = 1.0
 _ALONE = "alone "
@@ -41,7 +44,9 @@ class TensorRTBackend(NetworkBackend):
 
             self.device = Device()
         except Exception as error:
-            raise missing("tensorrt", error, REMEDY) from error
+            raise missing(
+                "tensorrt", error, CUDNN_REMEDY if "libcudnn.so.8" in str(error) else REMEDY
+            ) from error
         super().__init__(target, tensorrt)
         self.runtime = tensorrt.Runtime(self.logger)
         self._driver = nvidia_smi("driver_version")

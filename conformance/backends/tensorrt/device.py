@@ -45,7 +45,7 @@ class Device:
                 self._context.synchronize()
             except self.cuda.Error as fault:
                 raise DeviceLost(f"CUDA fault: {fault}") from error
-            if isinstance(error, self.cuda.MemoryError) or "out of memory" in str(error).lower():
+            if isinstance(error, self.cuda.MemoryError):
                 raise DeviceLost(f"the GPU is out of memory: {error}") from error
             raise
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.backends.base import Engine
+from conformance.backends.base import DeviceLost, Engine
 from conformance.backends.network import NetworkBackend
 from conformance.backends.tensorrt import latency
 from conformance.backends.tensorrt.device import Buffer, Device
@@ -28,7 +28,7 @@ class TensorRTEngine(Engine):
         self._engine = engine = runtime.deserialize_cuda_engine(plan)
         self._context = engine and engine.create_execution_context()
         if self._context is None:
-            raise backend.refusal("to load the engine")
+            raise DeviceLost(str(backend.refusal("to load the engine")))  # No input is to blame for that.
         self._is_implicit = spec.shape_mode == "implicit"
         self._names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
         trt, dtypes = backend.trt, {each: DTYPES[name] for name, each in backend.features.dtypes.items()}
@@ -80,7 +80,7 @@ class TensorRTEngine(Engine):
             array = inputs[name]
             self._bind(name, Buffer(self._device, name, array.nbytes, self._on_host[name], array))
             if not self._is_implicit:
-                self._check(self._context.set_input_shape(name, array.shape), f"the shape of {name}")
+                self._check(self._context.set_input_shape(name, array.shape), f"to take the shape of {name}")
 
     def _bind_outputs(self) -> None:
         for name, dtype in self._output_dtypes.items():
@@ -89,7 +89,7 @@ class TensorRTEngine(Engine):
             else:
                 # Not infer_shapes: on a failure, TensorRT 8's binding raises without the GIL and segfaults.
                 dims = self._context.get_tensor_shape(name)
-                self._check(dims.__len__() >= 0, "these inputs")
+                self._check(dims.__len__() >= 0, "to take these inputs")
                 shape = tuple(dims)
             self._shapes[name] = shape
             if -1 in shape:  # It depends on the data, and is known only as the engine runs.

@@ -167,11 +167,13 @@ def _engine(op: str, attrs: Mapping[str, Any], dtype: str, shape_mode: ShapeMode
         dims = tuple(-1 if free else size for free, size in zip(is_free, shapes.opt, strict=True))
         weights = None
         if drawn.is_weight or slot in catalogue()[op].weight_inputs:
-            weights = functools.partial(
-                generate, "distinct", stored, dims, f"{op} {setup.label} {slot}", drawn.make
-            )
+            weights = functools.partial(_weights, stored, dims, f"{op} {setup.label} {slot}", drawn.make)
         inputs[slot] = InputSpec(stored, dims, shapes, weights=weights, make=drawn.make)
     return EngineSpec(op, {**attrs, **setup.attrs}, inputs, shape_mode, fp16_inside=dtype == MIXED)
+
+
+def _weights(dtype: str, dims: Shape, key: str, make: Maker | None, seed: int) -> Any:
+    return generate("distinct", dtype, dims, f"{seed} {key}", make)
 
 
 def _at(span: Range, point: str, crossed: str) -> Shape:

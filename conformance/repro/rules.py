@@ -1,0 +1,73 @@
+"""What a script holds its outputs to. It runs in the worker, which alone has users' references."""
+
+import pickle
+from dataclasses import replace
+from typing import Any
+
+from conformance.backends.base import Backend
+from conformance.cases import Case
+from conformance.repro.portable import NotPortable, source_of
+from conformance.verdict import expected_in_fp16, expected_of
+from reference import judging
+from reference.accuracy import Close, Outcome, Rule, exact
+from reference.catalogue import catalogue
+from reference.dtypes import bits
+
+_VERDICT = (Outcome, Close, judging.misfit, judging.decisive_checks, judging.first_fault)
+_PROVIDED = ("np", "finfo")
+_BOUND_FIELDS = ("ulps", "zeros_tie", "may_flush", "slack", "also")
+
+
+def judging_of(backend: Backend, case: Case, not_judged: list[str]) -> dict[str, Any]:
+    """The values of verdict.jinja. A rule goes in as its bounds where it can, and else as its source."""
+    spec, inputs = case.engine, case.inputs(backend.target.seed)
+    op = catalogue().get(spec.op)
+    values: dict[str, Any] = {"expected": None, "in_fp16": None, "bounds": None, "bounds_in_fp16": None}
+    values["index_outputs"] = op.index_outputs if op else ()
+    expected = expected_of(case, inputs)
+    if isinstance(expected, Exception):
+        return values
+    rule, halves = backend.rule(op) if op else exact, expected_in_fp16(case, backend, inputs)
+    judged = {slot: array for slot, array in expected.items() if slot not in not_judged}
+    values |= {"expected": expected, "in_fp16": halves, "judged": list(judged), "rule": "", "lacks": ""}
+    values["bounds"] = _bounds(rule, Outcome(judged, expected, inputs, spec.full_attrs))
+    if halves:
+        rounded = Outcome(
+            {slot: halves[slot] for slot in judged}, halves, judging.in_fp16(inputs), spec.full_attrs
+        )
+        values["bounds_in_fp16"] = _bounds(rule, rounded)
+    values["source"] = source_of(_VERDICT, _PROVIDED)
+    if values["bounds"] is None or (halves and values["bounds_in_fp16"] is None):
+        try:
+            values |= {"source": source_of([*_VERDICT, rule], _PROVIDED), "rule": rule.__name__}
+        except (NotPortable, OSError) as error:
+            values["lacks"] = (
+                f"the rule of {spec.op} depends on the outputs, and cannot be copied here: {error}"
+            )
+    return values
+
+
+def _bounds(rule: Rule, right: Outcome) -> dict[str, dict[str, Any]] | None:
+    """The keywords of each output's `Close`, if the rule comes to those whatever the outputs are."""
+    found = []
+    for flipped_bits in (0, 0x55):
+        got = {
+            name: (bits(x) ^ flipped_bits).view(x.dtype) if x.itemsize > 1 else x
+            for name, x in right.got.items()
+        }
+        bounds: dict[str, dict[str, Any]] = {}
+        for check in rule(replace(right, got=got)):
+            if (
+                not isinstance(check, Close)
+                or check.got is not got.get(check.output)
+                or check.output in bounds
+            ):
+                return None
+            plain = Close(check.output, check.got, right.want[check.output])
+            bounds[check.output] = {
+                name: getattr(check, name)
+                for name in ("want", *_BOUND_FIELDS)
+                if pickle.dumps(getattr(check, name)) != pickle.dumps(getattr(plain, name))
+            }
+        found.append(bounds)
+    return found[0] if pickle.dumps(found[0]) == pickle.dumps(found[1]) else None
