@@ -80,20 +80,18 @@ class Term:
 
     def at_least(self, low: "Term | float") -> "Term":
         """NaN gives `low`. What MAX makes of NaN differs between versions, and is not promised."""
-        if not self.is_float or self.ctx.implicit_batch:
+        if self.ctx.implicit_batch:
             # Implicit batch has no Select. It ends with TensorRT 8, whose MAX gives its second operand.
             return self.binary("MAX", low)
         low = self.like(low)
         return self.binary("GREATER", low).select(self, low)
 
     def clamp(self, low: "Term | float", high: "Term | float") -> "Term":
-        """NaN gives `low`."""
-        return self.at_least(low).binary("MIN", high)
+        """NaN may stay, or give a bound."""
+        return self.binary("MAX", low).binary("MIN", high)
 
     def is_positive(self) -> "Term":
-        """1 or 0, of an fp32 tensor. NaN gives 0, and even the smallest normal gives 1."""
-        if not self.ctx.implicit_batch:
-            return self.binary("GREATER", 0).select(self.like(1), self.like(0))
+        """1 or 0, of an fp32 tensor. Even the smallest normal reaches 1. NaN may stay, or give either."""
         # The first clamp keeps TensorRT from folding the factor into earlier constants, which may overflow.
         return (self.clamp(0, 1) * 2.0**126).binary("MIN", 1)
 

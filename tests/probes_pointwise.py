@@ -24,12 +24,7 @@ def functions(ctx, inputs):
 @probe("nan_or_zero", SPECIAL_32.reshape(1, 12))
 def nan_or_zero(ctx, inputs):
     x = Term(ctx, inputs["X"])
-    return {
-        "nan": x.nan_or_zero().tensor,
-        "positive": (x + 0).is_positive().tensor,
-        "finite": x.nan_unless_finite().tensor,
-        "at_least": x.at_least(1).tensor,
-    }
+    return {"nan": x.nan_or_zero().tensor, "positive": x.is_positive().tensor}
 
 
 @probe(

@@ -8,7 +8,7 @@ def is_set_up_fault(message: str) -> bool:
     causes = (
         r"out ?of ?memory|bad_alloc|insufficient (workspace|memory)|ResourceExhausted|"
         # TensorRT-RTX needs no GPU to build, though it logs that it finds none.
-        r"CUDA error|Cuda (Runtime|Driver) \((?!.{0,120}cudaError (35|100):)|CU(DNN|BLAS)_STATUS|"
+        r"CUDA error|Cuda (Runtime|Driver) \((?!In catchCudaError)|CU(DNN|BLAS)_STATUS|"
         r"dynamic library|shared object|(could not|unable to) (open|load) library|"
         r"could not find any implementation"
     )

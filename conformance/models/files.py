@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import msgspec
+
 from conformance.models import pdmodel, pir
 from conformance.models.graph import Graph
 from reports.errors import UsageError
@@ -44,8 +46,8 @@ def read(path: Path) -> Graph:
     )
     try:
         return parse(path.read_bytes())
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        fault = error if isinstance(error, ValueError) else repr(error)
+    except (ValueError, msgspec.DecodeError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        fault = error if isinstance(error, ValueError | msgspec.DecodeError) else repr(error)
         raise UsageError(
             f"{path} is truncated, corrupt or no Paddle model. Read as {kind}: {one_line(str(fault))}"
         ) from error

@@ -117,7 +117,7 @@ def _on_padded(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> T
         )
         start -= margin
         end = (start + width).binary("MIN", length if attrs["exclusive"] else length + margin)
-        divisor = end - (start.at_least(0) if attrs["exclusive"] else start)
+        divisor = end - (start.binary("MAX", 0) if attrs["exclusive"] else start)
         result *= result.like(width) / divisor.cast("float32")
     return result.cast(dtype).tensor
 

@@ -9,11 +9,11 @@ _LARGEST_EXPONENT = 2.0**31 - 128
 
 def _float_power(x: Term, y: Term) -> Term:
     """Unless y is an int32, POW may be exp2(y log2 x): NaN for x < 0, and for 1 to the power inf or NaN."""
-    exponent = y.clamp(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+    exponent = y.at_least(-_LARGEST_EXPONENT).binary("MIN", _LARGEST_EXPONENT)
     is_fraction = (exponent - exponent.unary("FLOOR")).is_positive()
     is_minus_infinity = (x * -(2.0**-120) - 512).is_positive()
     base = x * (1 - is_minus_infinity * is_fraction * 2)
-    lost_nan = (y.nan_or_zero() + 1).binary("POW", abs(x - 1).is_positive())
+    lost_nan = (y.nan_or_zero() + 1).binary("POW", abs(x - 1).at_least(0).is_positive())
     return base.binary("POW", exponent) * lost_nan
 
 

@@ -44,9 +44,7 @@ def _overshoots(remainder: Term, y: Term) -> Term:
 
 def _magnitude_where(flag: Term, x: Term) -> Term:
     """|x| where the flag is 1, else 0. A product would make NaN of an infinite x."""
-    if x.ctx.implicit_batch:
-        return abs(x).binary("MIN", flag / (1 - flag))
-    return flag.binary("GREATER", 0).select(abs(x), x.like(0))
+    return abs(x).binary("MIN", flag / (1 - flag))
 
 
 def _float_modulo(x: Term, y: Term) -> Term:
@@ -61,7 +59,7 @@ def _float_floor_divide(x: Term, y: Term) -> Term:
     rounded = (x / y).unary("FLOOR")
     factor = _into_range(x, y)
     quotient, remainder = _long_division(x * factor, y * factor)
-    correction = (quotient - rounded - _overshoots(remainder, y)).clamp(-1, 1)
+    correction = (quotient - rounded - _overshoots(remainder, y)).at_least(-1).binary("MIN", 1)
     dividend = _magnitude_where(abs(y).is_positive(), x)
     return rounded + correction + dividend.nan_unless_finite()  # inf // y is NaN, unless y is 0.
 
