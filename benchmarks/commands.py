@@ -19,7 +19,8 @@ from pathlib import Path
 
 from reports.reading import read_runs
 from reports.results import Accuracy, Mismatch
-from tests import lines, made_up_runs
+from tests import lines
+from tests.reports import made_up_runs
 
 MATRIX = 37_879
 VERSIONS = ("8.5.3.1", "8.6.0", "10.13.0", "11.0.0")

@@ -13,10 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from conformance import backends
-from conformance.cases import by_engine
-from conformance.matrix import built_in_cases
-from conformance.options import Target
+from conformance.backends.base import create
+from conformance.cases.case import by_engine
+from conformance.planning.matrix import built_in_cases
+from conformance.runs.options import Target
 from reports.reading import read_runs
 
 FIVE = ["dropout", "top_k", "top_k_v2", "pad3d", "squeeze2"]
@@ -40,7 +40,7 @@ def polygraphy(target):
     """Builds one engine with the Builder kept alive, and runs its cases. It is spared the comparison."""
     from polygraphy.backend.trt import TrtRunner, engine_from_network
 
-    backend = backends.create(target)
+    backend = create(target)
 
     def run(spec, feeds):
         ctx = backend.define(spec, fp16_inside=spec.fp16_inside)
@@ -54,7 +54,7 @@ def polygraphy(target):
 
 def plain_predictor(target):
     """As in Paddle's own tests, nothing keeps a Builder alive between predictors."""
-    backend = backends.create(target)
+    backend = create(target)
     del backend._builder
 
     def run(spec, feeds):

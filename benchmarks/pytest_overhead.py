@@ -7,11 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from conformance import InvalidInput, Unsupported, backends
-from conformance.backends.base import Refused
-from conformance.cases import by_engine
-from conformance.matrix import built_in_cases
-from conformance.options import Target
+from conformance import InvalidInput, Unsupported
+from conformance.backends.base import Refused, create
+from conformance.cases.case import by_engine
+from conformance.planning.matrix import built_in_cases
+from conformance.runs.options import Target
 from conformance.siblings import ROOT
 
 EMPTY_TESTS = "import pytest\n@pytest.mark.parametrize('n', range({count}))\ndef test_nothing(n): pass\n"
@@ -26,7 +26,7 @@ def pytest_seconds(folder, *options):
 
 
 def build_seconds(cases):
-    backend, began = backends.create(Target("sim")), time.perf_counter()
+    backend, began = create(Target("sim")), time.perf_counter()
     for case, *_ in by_engine(cases):
         with contextlib.suppress(InvalidInput, Unsupported, Refused):
             ctx = backend.define(case.engine, fp16_inside=False)

@@ -1,4 +1,4 @@
-"""The pytest door. Load it with `-p conformance.plugin`; conformance/suite.py stands for its tests."""
+"""The pytest plugin. Load it with `-p conformance.plugin`; conformance/suite.py stands for its tests."""
 
 import contextlib
 import dataclasses
@@ -14,10 +14,10 @@ import msgspec
 import pytest
 from rich.console import Console
 
-from conformance import machine
-from conformance.cases import Case
-from conformance.options import INPUT_PATHS, Scope, Target, flag, from_parsed
-from conformance.session import Session
+from conformance.cases.case import Case
+from conformance.execution import machine
+from conformance.runs.options import INPUT_PATHS, Scope, Target, flag, from_parsed
+from conformance.runs.session import Session
 from reports.errors import UsageError
 from reports.results import Environment, Result
 from reports.terminal import print_summary
@@ -41,7 +41,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.pluginmanager.register(Door(config), "conformance-door")
+    config.pluginmanager.register(Plugin(config), "conformance-run")
 
 
 @contextlib.contextmanager
@@ -55,13 +55,13 @@ def _exit_2_on_bad_input() -> Iterator[None]:
 class CaseItem(pytest.Item):
     """Has no fixtures, which makes it several times quicker than a parametrised function."""
 
-    def __init__(self, *, case: Case, door: "Door", **node: Any) -> None:
+    def __init__(self, *, case: Case, plugin: "Plugin", **node: Any) -> None:
         super().__init__(**node)
-        self.case, self._door = case, door
+        self.case, self._plugin = case, plugin
         self.result: Result | None = None
 
     def runtest(self) -> None:
-        self.result = self._door.result_of(self.case)
+        self.result = self._plugin.result_of(self.case)
         conclude(self.result)
 
     def reportinfo(self) -> tuple[Path, int, str]:
@@ -91,7 +91,7 @@ def conclude(result: Result) -> None:
         pytest.xfail(f"{result.status}: {result.expectation}")
 
 
-class Door:
+class Plugin:
     """Under xdist there is one in each worker, and the controller's gathers their results."""
 
     def __init__(self, config: pytest.Config) -> None:
@@ -113,7 +113,7 @@ class Door:
                 scope = dataclasses.replace(scope, jobs=scope.jobs or 1)
             if self._is_worker or self._config.getoption("collectonly"):
                 scope = dataclasses.replace(scope, out=None)
-            if self._is_worker and target.needs_gpu:
+            if self._is_worker and target.traits.needs_gpu:
                 # xdist numbers its workers gw0, gw1 and so on, unless --tx names them.
                 worker: str = vars(self._config)["workerinput"]["workerid"]
                 machine.take_gpu(int("0" + "".join(filter(str.isdecimal, worker))))
@@ -128,7 +128,7 @@ class Door:
         if name == "test_latency":
             return None if self._is_benchmark and self.timed_cases() else []
         cases = [] if self._is_benchmark else self.session.plan.cases
-        return [CaseItem.from_parent(collector, name=case.id, case=case, door=self) for case in cases]
+        return [CaseItem.from_parent(collector, name=case.id, case=case, plugin=self) for case in cases]
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self) -> None:
@@ -137,8 +137,8 @@ class Door:
             _ = self.session
 
     @property
-    def _has_record(self) -> bool:
-        return "session" in vars(self) and self.session.has_record
+    def _has_ledger(self) -> bool:
+        return "session" in vars(self) and self.session.has_ledger
 
     def timed_cases(self) -> list[Case]:
         return [case for case in self.session.plan.cases if case.timed]
@@ -172,7 +172,7 @@ class Door:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
         if self._is_worker and isinstance(item, CaseItem) and item.result and report.when == "call":
-            report.conformance = msgspec.json.encode((self.session.record.run.environment, item.result))
+            report.conformance = msgspec.json.encode((self.session.ledger.run.environment, item.result))
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -193,7 +193,7 @@ class Door:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        if self._is_worker or not self._has_record:
+        if self._is_worker or not self._has_ledger:
             return
         try:
             run = self.session.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
@@ -205,8 +205,8 @@ class Door:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._has_record:
+        if self._has_ledger:
             text = io.StringIO()
-            print_summary(self.session.record.run, Console(file=text))
+            print_summary(self.session.ledger.run, Console(file=text))
             terminalreporter.section("conformance")
             terminalreporter.write(text.getvalue())

@@ -4,7 +4,7 @@ from typing import Any
 
 import pytest
 
-from conformance.cases import Case
+from conformance.cases.case import Case
 
 pytest_plugins = ["conformance.plugin"]
 
@@ -34,8 +34,8 @@ def test_latency(case: Case, benchmark: Any, pytestconfig: pytest.Config) -> Non
     """Collected under --benchmark-only, for each model-sized engine."""
     from conformance.plugin import conclude
 
-    door: Any = pytestconfig.pluginmanager.get_plugin("conformance-door")
-    result = door.timed_result_of(case)
+    plugin: Any = pytestconfig.pluginmanager.get_plugin("conformance-run")
+    result = plugin.timed_result_of(case)
     conclude(result)
     samples = iter(result.latency.samples_us)
     benchmark.group = result.op

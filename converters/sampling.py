@@ -31,6 +31,8 @@ class Axis:
     """For each of those, the sizes that the output may have."""
     scale: float | None
     align_corners: bool
+    is_copy: Extent | None = None
+    """1 or 0, where only a run can tell that both sizes are kept. Paddle then copies, whatever the scale."""
 
     @property
     def spans_the_input(self) -> bool:
@@ -58,11 +60,14 @@ class Axis:
             raise Unsupported(f"the profile is so wide that its samples number more than {MAX_TABLE}")
         numbers = np.arange(width, dtype=np.float32)
         rows = [sampler(old, self._step(old, new), numbers) for old in self.olds for new in self.news[old]]
-        if len(rows) == 1:
+        if len(rows) == 1 and not self.is_copy:
             return ctx.constant(rows[0], dtype)
         row = (self.old - self.olds.start) * len(first)
         if len(first) > 1:
             row += self.new - first.start
+        if self.is_copy:
+            row += self.is_copy * (-row + len(rows))
+            rows.append(sampler(width, np.float32(1), numbers))
         # Not a Slice from the row's start: of a constant, TensorRT 8.5 fixes that start at build time.
         picked = ctx.network.add_gather(ctx.constant(rows, dtype), ctx.pack([row.size]), 0).get_output(0)
         return window(ctx, ctx.reshape(picked, [width]), [self.new], {})

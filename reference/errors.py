@@ -14,3 +14,7 @@ class Undefined(Unsupported):
 
     def __str__(self) -> str:
         return f"{self.args[0]}, so the result is undefined"
+
+
+class Lacking(Unsupported):
+    """The backend lacks what the case needs, whatever the converter. The matrix expects that."""

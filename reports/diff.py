@@ -39,6 +39,8 @@ class Diff:
     timings_compared: int = 0
     timings_not_compared: Counter[str] = field(default_factory=Counter)
     """How many, for each reason."""
+    obstacle: str = ""
+    """Why no case was compared."""
 
     @property
     def title(self) -> str:
@@ -80,6 +82,10 @@ def _pairs(targets: Sequence[Target], baseline: Sequence[Target]) -> Iterator[tu
 
 def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
     diff = Diff(old, new)
+    if new and old.matrix and new.matrix and old.matrix != new.matrix:
+        age = "an earlier" if old.matrix < new.matrix else "a later"
+        diff.obstacle = f"the baseline is of {age} matrix, whose case ids differ: make a new baseline"
+        return diff
     runs = new.runs if new else []
     current = {result.id: (result, run.environment) for run in runs for result in run.results}
     for run in old.runs:

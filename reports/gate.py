@@ -106,6 +106,9 @@ def _of_changes(diff: Diff, policy: Policy) -> Iterator[Finding]:
         yield Finding(f"the baseline's version, {diff.baseline.label}, is {state}", shuts=not retired)
     if diff.target is None:
         return
+    if diff.obstacle:
+        yield Finding(diff.obstacle)
+        return
     if lost := diff.baseline.environment.converters.keys() - diff.target.environment.converters.keys():
         yield Finding(f"the baseline ran your converters for {some_of(sorted(lost))}, and this run did not")
     worse: dict[str, list[Change]] = defaultdict(list)

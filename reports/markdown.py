@@ -60,7 +60,9 @@ def _example(case_id: str, lines: Iterable[str]) -> list[str]:
 def _diff(diff: Diff) -> Iterator[str]:
     yield f"## Changes: {_text(diff.title)}"
     yield _bullets([_text(note) for note in diff.latency_notes()])
-    if not diff.changes:
+    if diff.obstacle:
+        yield f"Not compared: {diff.obstacle}."
+    elif not diff.changes:
         yield "No case changed."
     for kind in KINDS:
         if changes := diff.of_kind(kind):

@@ -67,6 +67,10 @@ class Result(msgspec.Struct, omit_defaults=True):
     """The ops of the --model that this case stands for: each one's position, name and place."""
     invalid: bool = False
     """Whether the input is one that must be rejected."""
+    lacking: bool = False
+    """Whether it is `unsupported` for what the backend lacks, such as a dtype."""
+    optimization_level: int | None = None
+    """The builder's, where it was not TensorRT's default."""
     rejected_by: Literal["", "InvalidInput", "TensorRT", "Paddle", "assertion"] = ""
     reason: str = ""
     accuracy: Accuracy | None = None
@@ -113,6 +117,8 @@ class Selection(msgspec.Struct):
     latency: bool = False
     fingerprint: str = ""
     """A digest of the cases before sharding, and of the converters' source. Shards of one run share it."""
+    matrix: int = 1
+    """The edition of the built-in matrix. Its ids are comparable within one."""
 
 
 class Run(msgspec.Struct, kw_only=True):

@@ -25,6 +25,12 @@ class Target:
     def filters(self) -> list[str]:
         return self.runs[0].selection.filters
 
+    @property
+    def matrix(self) -> int:
+        """The edition of the built-in matrix, or 0 for other cases."""
+        is_own = any(each.startswith(("--cases", "--model")) for each in self.filters)
+        return 0 if is_own else self.runs[0].selection.matrix
+
     @cached_property
     def results(self) -> list[Result]:
         return [result for run in self.runs for result in run.results]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.environment import nvidia_smi
+from conformance.runs.environment import nvidia_smi
 from conformance.siblings import ROOT
 
 
@@ -35,7 +35,7 @@ class Finished:
         return [result["status"] for result in self.results]
 
 
-class Door:
+class EntryPoint:
     """Runs the matrix as a user would, from a folder outside the checkout."""
 
     def __init__(self, name, folder):
@@ -69,9 +69,9 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def command(folder):
-    return Door("command", folder)
+    return EntryPoint("command", folder)
 
 
 @pytest.fixture(params=["command", "pytest"])
-def door(request, folder):
-    return Door(request.param, folder)
+def entry_point(request, folder):
+    return EntryPoint(request.param, folder)

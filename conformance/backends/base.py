@@ -1,11 +1,12 @@
 """What the runner asks of a backend."""
 
+import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from conformance.cases import EngineSpec
-from conformance.options import Target
+from conformance.cases.case import EngineSpec
+from conformance.runs.options import Target
 from reference.accuracy import Rule
 from reference.catalogue import Op
 from reference.dtypes import Tensors
@@ -62,9 +63,6 @@ class Backend(ABC):
     """
 
     has_int64 = True
-    tests_converters = True
-    """False where the references are under test."""
-    needs_given_outputs = False
 
     def __init__(self, target: Target) -> None:
         self.target = target
@@ -80,8 +78,22 @@ class Backend(ABC):
         """Called while no other worker uses the GPU."""
         return self.build(spec)
 
+    def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
+        """Why no converter could run this engine here, given the dtypes that it must have."""
+        return ""
+
+    def optimization_level(self, spec: EngineSpec) -> int | None:
+        """The builder's, where it is not TensorRT's default."""
+        return None
+
     def rule(self, op: Op) -> Rule:
         return op.rule
+
+
+def create(target: Target) -> Backend:
+    module = importlib.import_module(f"{__package__}.{target.backend.replace('-', '_')}")
+    backend: Backend = module.BACKEND(target)
+    return backend
 
 
 def missing(backend: str, error: Exception, remedy: str) -> UsageError:

@@ -1,18 +1,18 @@
 """A software model of Paddle-Lite's FPGA dropout. docs/fpga.md says what it rests on."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from conformance.backends.base import Backend, Engine
-from conformance.cases import EngineSpec
-from conformance.environment import VERSION
+from conformance.cases.case import EngineSpec
+from conformance.runs.environment import VERSION
 from reference.accuracy import Close, Outcome, Rule, arithmetic
 from reference.catalogue import Op
 from reference.dtypes import Array, Tensors
-from reference.errors import Unsupported
+from reference.errors import Lacking
 from reports.results import Environment
 
 ALIGNMENT = 16
@@ -60,7 +60,7 @@ class ModelEngine(Engine):
 
     def run(self, inputs: Tensors) -> Tensors:
         if not inputs["X"].size:
-            raise Unsupported("the FPGA kernel has no layout for an empty tensor")
+            raise Lacking("the FPGA kernel has no layout for an empty tensor")
         return {"Out": kernel(inputs["X"], self.dropout_prob)}
 
 
@@ -68,15 +68,16 @@ class ModelBackend(Backend):
     def environment(self) -> Environment:
         return Environment("fpga-model", "modelled", VERSION)
 
-    def build(self, spec: EngineSpec) -> Engine:
+    def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
         if spec.op != "dropout":
-            raise Unsupported(f"the FPGA model covers dropout alone, not {spec.op}")
+            return f"the FPGA model covers dropout alone, not {spec.op}"
         if spec.dtype != "float16":
-            raise Unsupported(f"the FPGA kernel takes float16, not {spec.dtype}")
+            return f"the FPGA kernel takes float16, not {spec.dtype}"
         if (rank := len(spec.inputs["X"].dims)) > 4:
-            raise Unsupported(f"the FPGA kernel takes NHWC, so no rank {rank}")
-        if not spec.full_attrs["is_test"]:
-            raise Unsupported("Paddle-Lite has no training mode (is_test=false)")
+            return f"the FPGA kernel takes NHWC, so no rank {rank}"
+        return "" if spec.full_attrs["is_test"] else "Paddle-Lite has no training mode (is_test=false)"
+
+    def build(self, spec: EngineSpec) -> Engine:
         return ModelEngine(spec.full_attrs["dropout_prob"])
 
     def rule(self, op: Op) -> Rule:

@@ -2,16 +2,16 @@
 
 import difflib
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from conformance import user_converters
 from conformance.backends.base import Backend, DeviceLost, Refused
 from conformance.backends.rejections import is_set_up_fault
-from conformance.cases import EngineSpec
-from conformance.containment import contained
-from conformance.models.synonyms import CHECKED_AS
-from conformance.options import Target
+from conformance.cases.case import EngineSpec
+from conformance.execution import user_converters
+from conformance.execution.containment import contained
+from conformance.models.synonyms import checked_as
+from conformance.runs.options import Target
 from converters.context import Context
 from converters.registry import Converter, built_in
 from converters.versions import detect
@@ -27,6 +27,9 @@ class ConverterError(Exception):
 
 
 class NetworkBackend(Backend):
+    emulates_fp16 = False
+    """Whether it needs no FP16 flag to let an engine use fp16 inside."""
+
     def __init__(self, target: Target, trt: Any) -> None:
         super().__init__(target)
         self.trt = trt
@@ -61,6 +64,29 @@ class NetworkBackend(Backend):
             "assertion" if "IAssertionLayer" in message else "TensorRT", f"TensorRT refused {message}"
         )
 
+    def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
+        features, fed = self.features, [each for each in spec.inputs.values() if not each.weights]
+        if foreign := next((each for each in dtypes if each not in features.dtypes), None):
+            return f"this TensorRT has no plain {foreign} tensors"
+        if spec.fp16_inside and not (features.fp16_flag or self.emulates_fp16):
+            return "this TensorRT is strongly typed: it has no flag that allows fp16 inside"
+        if spec.shape_mode != "implicit":
+            return ""
+        if not features.implicit_batch:
+            return "implicit batch exists only in TensorRT 8"
+        if any(each.values for each in fed):
+            return "implicit batch has no shape tensors"
+        if (
+            not all(each.dims and each.shapes.low[0] for each in fed)
+            or len({each.shapes.opt[0] for each in fed}) > 1
+        ):
+            return "implicit batch needs the same batch axis in every input, and not an empty one"
+        return ""
+
+    def optimization_level(self, spec: EngineSpec) -> int | None:
+        level = self.target.optimization_level
+        return spec.optimization_level if level is None and self.features.optimization_level else level
+
     def define(self, spec: EngineSpec, *, fp16_inside: bool, builder: Any = None) -> Context:
         """Run the op's converter on a new network."""
         self.errors.clear()
@@ -77,18 +103,12 @@ class NetworkBackend(Backend):
                 # TensorRT knows a dtype by its identity, which pickling loses.
                 inputs[slot] = each.weights(self.target.seed).view(DTYPES[each.dtype]).copy()
                 continue
-            if implicit and each.values:
-                raise Unsupported("implicit batch has no shape tensors")
-            if implicit and not (each.dims and each.shapes.low[0]):
-                raise Unsupported("implicit batch needs a batch axis that is not empty")
             inputs[slot] = ctx.network.add_input(slot, dtype, each.dims[implicit:])
             if inputs[slot] is None:
                 raise self.refusal(f"to add the input {slot}")
             ctx.shape_ranges[slot] = each.shapes.low, each.shapes.high
             if each.values:
                 ctx.value_ranges[slot] = each.values.low, each.values.high
-        if implicit and len({each.shapes.opt[0] for each in spec.inputs.values() if not each.weights}) > 1:
-            raise Unsupported("implicit batch needs the same batch axis in every input")
         function = self.converters[spec.op]
         with contained():
             returned = function(ctx, grouped(inputs), spec.full_attrs)
@@ -125,16 +145,16 @@ class NetworkBackend(Backend):
                     f"unknown tactic source {unknown[0]!r}: choose from none, {', '.join(known)}"
                 )
             config.set_tactic_sources(sum(1 << int(known[name]) for name in names))
-        if target.optimization_level is not None:
-            if not self.features.optimization_level:
-                raise UsageError(f"TensorRT {trt.__version__} has no optimisation level")
-            config.builder_optimization_level = target.optimization_level
+        if target.optimization_level is not None and not self.features.optimization_level:
+            raise UsageError(f"TensorRT {trt.__version__} has no optimisation level")
         return config
 
     def configure(self, spec: EngineSpec, ctx: Context, builder: Any = None) -> Any:
         """The builder's flags and profile for a defined network."""
         builder = builder or self.builder
         config = self._config(builder)
+        if (level := self.optimization_level(spec)) is not None:
+            config.builder_optimization_level = level
         ctx.set_precision(config)
         fed = {slot: each for slot, each in spec.inputs.items() if not each.weights}
         if ctx.implicit_batch:
@@ -185,9 +205,9 @@ def _logger(trt: Any) -> Any:
 def _refuse_misspelt(users: Mapping[str, Converter], target: Target) -> None:
     """A converter under the wrong name would leave the built-in one to pass in its place."""
     for op, function in users.items():
-        if target.model and op in CHECKED_AS:
+        if target.model and op in checked_as():
             raise UsageError(
-                f"{user_converters.source_of(function)}: a model's {op} is checked as {CHECKED_AS[op]}, "
+                f"{user_converters.source_of(function)}: a model's {op} is checked as {checked_as()[op].op}, "
                 "so this converter would not run"
             )
         if op in catalogue():

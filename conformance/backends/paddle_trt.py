@@ -1,7 +1,7 @@
 """The C++ converters inside an installed paddlepaddle-gpu, through Paddle Inference."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from conformance.backends.base import Backend, DeviceLost, Engine, missing
 from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of, refusals
-from conformance.cases import EngineSpec, InputSpec
-from conformance.environment import nvidia_smi
-from conformance.options import Target
+from conformance.cases.case import EngineSpec, InputSpec
+from conformance.runs.environment import nvidia_smi
+from conformance.runs.options import Target
 from reference.dtypes import DTYPE_CODES, Tensors
 from reference.errors import Unsupported
 from reports.results import Environment
@@ -99,16 +99,18 @@ class PaddleTRTBackend(Backend):
             settings={"paddle_kernels": "work" if self._kernels_work else "broken"},
         )
 
+    def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
+        if unfed := {each.dtype for each in spec.inputs.values()} & {"bfloat16", "int8"}:
+            return f"Paddle Inference takes no {unfed.pop()} input from Python"
+        is_hidden = spec.shape_mode == "implicit" and not next(iter(spec.inputs.values())).dims
+        return "implicit batch needs a batch axis" if is_hidden else ""
+
     def build(self, spec: EngineSpec) -> Engine:
         return _past_stale_error(lambda: self._build(spec))
 
     def _build(self, spec: EngineSpec) -> Engine:
         op, paddle = op_of(spec), self._paddle
         dtypes = {each.dtype for each in spec.inputs.values()}
-        if unfed := dtypes & {"bfloat16", "int8"}:
-            raise Unsupported(f"Paddle Inference takes no {unfed.pop()} input from Python")
-        if spec.shape_mode == "implicit" and not next(iter(spec.inputs.values())).dims:
-            raise Unsupported("implicit batch needs a batch axis")
         with tempfile.TemporaryDirectory() as folder, legacy_ir(paddle):
             save_model(paddle, spec, Path(folder), self.target.seed)
             with refusals():

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from conformance.backends.base import Backend, Engine
-from conformance.cases import EngineSpec
-from conformance.options import Target
+from conformance.cases.case import EngineSpec
+from conformance.runs.options import Target
 from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Undefined, Unsupported
@@ -24,16 +24,13 @@ class ReferenceEngine(Engine):
 
 
 class ReferenceBackend(Backend):
-    tests_converters = False
-    needs_given_outputs = True
-
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         if not target.cases:
             raise UsageError("the reference backend needs --cases: against itself, a reference cannot fail")
 
     def environment(self) -> Environment:
-        from conformance.environment import VERSION
+        from conformance.runs.environment import VERSION
 
         return Environment("reference", "measured", VERSION)
 

@@ -3,16 +3,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import typer
 
-from conformance.options import BACKENDS, Target
+from conformance.runs.options import BACKENDS, Target
 from reports.errors import UsageError
 
 
 def doctor() -> None:
     """Say which backends can run here, by starting each, and how to get the rest."""
-    from conformance.runner import Runner
+    from conformance.execution.runner import Runner
 
     def diagnosis(backend: str) -> tuple[bool, str]:
-        if backend == "reference":
+        if Target(backend).traits.needs_given_outputs:
             return True, "ready, for a --cases file with outputs"
         try:
             with contextlib.closing(Runner(Target(backend), jobs=1)) as runner:

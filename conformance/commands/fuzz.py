@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conformance.options import Scope, Target, arguments, with_option_groups
+from conformance.runs.options import Scope, Target, arguments, with_option_groups
 from reports.errors import UsageError
 
 if TYPE_CHECKING:
@@ -32,15 +32,15 @@ def fuzz(
 
     Without --seed, each run draws other cases. With --converters and no --op, it draws those converters' ops.
     """
-    from conformance import strategies
+    from conformance.execution.runner import Runner
     from conformance.fuzz.campaign import Campaign
     from conformance.fuzz.drawing import fresh_cases
     from conformance.fuzz.findings import Findings
-    from conformance.runner import Runner
+    from conformance.ops import records
 
-    if unknown := [each for each in op or () if each not in strategies.by_op()]:
-        raise UsageError(f"--op {unknown[0]} has no strategy: choose from {', '.join(strategies.by_op())}")
-    if target.cases or target.model or target.backend == "reference":
+    if unknown := [each for each in op or () if each not in records()]:
+        raise UsageError(f"--op {unknown[0]} has no record: choose from {', '.join(records())}")
+    if target.cases or target.model or target.traits.needs_given_outputs:
         raise UsageError("fuzz draws its own cases, so it takes no --cases, --model or reference backend")
     if not seconds > 0:
         raise UsageError(f"--seconds must be above 0, not {seconds}")
@@ -50,7 +50,7 @@ def fuzz(
     with contextlib.closing(Runner(target, Scope(jobs=jobs).jobs)) as runner:
         environment = runner.environment()
         label, users_ops = environment.label, list(environment.converters)
-        by_default = [each for each in strategies.by_op() if each in users_ops or not users_ops]
+        by_default = [each for each in records() if each in users_ops or not users_ops]
         ops = list(dict.fromkeys(op or by_default))
         if users_ops and set(users_ops).isdisjoint(ops):
             raise UsageError(f"{target.converters}: fuzz would draw no case of {' or '.join(users_ops)}")

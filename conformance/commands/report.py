@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from conformance.options import only_one
+from conformance.runs.options import only_one
 
 
 def report(

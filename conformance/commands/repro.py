@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conformance.options import Target, with_option_groups
+from conformance.runs.options import Target, with_option_groups
 from reports.errors import UsageError
 
 if TYPE_CHECKING:
-    from conformance.cases import Case
+    from conformance.cases.case import Case
 
 
 @with_option_groups
@@ -28,15 +28,16 @@ def repro(
 
     The exit status is 0 if a script was written, and 1 if the case does not fail.
     """
-    from conformance.cases import op_in
+    from conformance.cases.case import op_in
+    from conformance.execution.runner import Runner
+    from conformance.ops import records
     from conformance.repro.script import script_for
     from conformance.repro.shrink import FAILING, Failure, Shrinker
-    from conformance.runner import Runner
-    from conformance.selection import all_cases
+    from conformance.runs.selection import all_cases
     from reports.wording import one_line, printable
 
     _check_usage(target, out, seconds)
-    case = _find(case_id, all_cases(target, [op_in(case_id)]))
+    case = _find(case_id, all_cases(target, {op_in(case_id)} & records().keys()))
     with contextlib.closing(Runner(target, jobs=1)) as runner:
         environment = runner.environment()
         (result,) = runner.run([case])
@@ -64,8 +65,10 @@ def repro(
 def _check_usage(target: Target, out: Path | None, seconds: float) -> None:
     from conformance.models import file_of
 
-    if target.backend == "reference":
-        raise UsageError("the reference backend has nothing for a script to run: try --backend paddle")
+    if not target.traits.script:
+        raise UsageError(
+            f"the {target.backend} backend has nothing for a script to run: try --backend paddle"
+        )
     if not seconds >= 0:
         raise UsageError(f"--seconds must be 0 or more, not {seconds}")
     if out and out.is_dir():

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from conformance.options import Scope, Target, with_option_groups
+from conformance.runs.options import Scope, Target, with_option_groups
 from reports.errors import UsageError
 
 
@@ -22,7 +22,7 @@ def run(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from conformance.session import Session
+    from conformance.runs.session import Session
     from reports.terminal import print_summary
 
     scope, console = dataclasses.replace(scope, out=scope.out or Path("results")), Console()
@@ -30,7 +30,7 @@ def run(
         cases = session.plan.cases
         if not cases:
             raise UsageError("the selection matches no case")
-        console.print(f"{len(cases):,} cases on {session.record.run.environment.label}", markup=False)
+        console.print(f"{len(cases):,} cases on {session.ledger.run.environment.label}", markup=False)
         interrupted = False
         # A CI job is cancelled with SIGTERM, and should leave its reports as Ctrl-C does.
         handler = signal.signal(signal.SIGTERM, signal.default_int_handler)

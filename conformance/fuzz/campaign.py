@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from conformance.cases import Case
+from conformance.cases.case import Case
+from conformance.execution.runner import Runner
 from conformance.fuzz.findings import Findings
-from conformance.options import Target
 from conformance.repro.shrink import FAILING, Failure, Shrinker, kind_of
-from conformance.runner import Runner
+from conformance.runs.options import Target
 from reports.causes import Cause, group
 from reports.results import Result
 

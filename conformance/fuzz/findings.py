@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from conformance import casefile
-from conformance.cases import Case
+from conformance.cases import casefile
+from conformance.cases.case import Case
 
 
 class Findings:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from conformance import worker
-from conformance.cases import Case
+from conformance.cases.case import Case
+from conformance.execution import worker
+from conformance.execution.supervisor import Died, Supervisor
 from conformance.models import files, sizes, synonyms, trace
 from conformance.models.files import file_of
-from conformance.options import Target
-from conformance.supervisor import Died, Supervisor
+from conformance.runs.options import Target
 from reports.errors import UsageError
 
 __all__ = ["file_of", "read"]
@@ -17,8 +17,7 @@ def read(path: Path, target: Target) -> list[Case]:
     """A case for each distinct op. The references find the shapes, in a process that is free to die."""
     path = file_of(path)
     graph = files.read(path)
-    # Paddle finds its converters by the op's own name, so there a synonym's pass would show nothing.
-    if target.backend != "paddle-trt":
+    if target.traits.takes_synonyms:
         graph = synonyms.resolved(graph)
     feeds = sizes.of_feeds(graph, target.shape or [])
     supervisor = Supervisor(None)

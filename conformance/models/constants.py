@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.cases import Shape
+from conformance.cases.case import Shape
 from conformance.models.graph import Node, Operands, Value
 from conformance.models.meaning import attribute_of, numbers
 from reference.dtypes import DTYPES, Array
@@ -20,7 +20,7 @@ _Made = tuple[Shape, Callable[[], Any]]
 
 
 def _setting(name: str, node: Node, operands: Operands) -> Any:
-    slot = next((slot for slot in operands if attribute_of(slot) == name), None)
+    slot = next((slot for slot in operands if attribute_of(node.op, slot) == name), None)
     return numbers(slot, operands[slot]) if slot else node.attrs[name]
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from conformance.casefile import MAX_RANK
-from conformance.cases import Shape
+from conformance.cases.case import Shape
+from conformance.cases.casefile import MAX_RANK
 from reference.dtypes import Array
 
 

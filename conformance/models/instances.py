@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from conformance.cases import Case, EngineSpec, InputSpec, Range, Shape, at_any_seed
-from conformance.data import Shapes, generate
-from conformance.models.drawing import Recipe, recipes
+from conformance.cases.case import Case, EngineSpec, InputSpec, Range, Shape, at_any_seed
+from conformance.cases.data import kinds
+from conformance.models.drawing import recipe_for
 from conformance.models.graph import Value, spelled
 from reference.catalogue import Op, catalogue
-from reference.dtypes import Array, Tensors
+from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Undefined, Unsupported
 from reference.slots import slot_of
 
@@ -60,35 +60,32 @@ def _spec(op: Op | None, slot: str, value: Value) -> InputSpec:
 def with_data(op: Op, outlined: Case, seed: int) -> tuple[Case, Tensors]:
     """The case with data that the reference takes, and the reference's outputs."""
 
-    def tried(recipe: Recipe) -> tuple[Case, Tensors]:
-        case = _following(recipe, op, outlined)
+    def tried(positive: bool) -> tuple[Case, Tensors]:
+        case = _drawing(op, outlined, positive)
         return case, op(case.inputs(seed), case.engine.attrs)
 
-    faults = []
-    for recipe in recipes(outlined.engine):
-        try:
-            case, outputs = tried(recipe)
-            # An element that is NaN checks no arithmetic.
-            has_nan = any(np.isnan(each).any() for each in outputs.values())
-            return tried(recipe._replace(positive=True)) if has_nan else (case, outputs)
-        except (InvalidInput, Undefined, LookupError, ValueError, ArithmeticError) as fault:
-            faults.append(str(fault))
-    raise Unsupported(f"the reference rejects it at these sizes, which --shape may change: {faults[-1]}")
+    try:
+        case, outputs = tried(positive=False)
+        # An element that is NaN checks no arithmetic.
+        return (
+            tried(positive=True)
+            if any(np.isnan(each).any() for each in outputs.values())
+            else (case, outputs)
+        )
+    except (InvalidInput, Undefined, LookupError, ValueError, ArithmeticError) as fault:
+        raise Unsupported(
+            f"the reference rejects it at these sizes, which --shape may change: {fault}"
+        ) from fault
 
 
-def _following(recipe: Recipe, op: Op, case: Case) -> Case:
-    specs = {}
+def _drawing(op: Op, case: Case, positive: bool) -> Case:
+    specs, kind = {}, next(iter(kinds(case.engine.dtype)))
     for name, spec in case.engine.inputs.items():
-        make = recipe.maker(name, spec.dtype)
-        specs[name] = replace(spec, make=make)
+        recipe = recipe_for(op.name, name, spec.dtype, case.engine.full_attrs, positive)
+        specs[name] = replace(spec, recipe=recipe)
         if slot_of(name) in op.weight_inputs:
-            key = f"{case.id} {name}"
-            weights = functools.partial(_weights, recipe.kind, specs[name], key, case.input_shapes)
+            weights = functools.partial(recipe.weights, kind, spec.dims, f"{case.id} {name}")
             if name in case.given:
                 weights = functools.partial(at_any_seed, case.given[name])
             specs[name] = replace(specs[name], weights=weights)
-    return replace(case, engine=replace(case.engine, inputs=specs), data=recipe.kind)
-
-
-def _weights(kind: str, spec: InputSpec, key: str, shapes: Shapes, seed: int) -> Array:
-    return generate(kind, spec.dtype, spec.dims, f"{seed} {key}", spec.make, shapes)
+    return replace(case, engine=replace(case.engine, inputs=specs), data=kind)

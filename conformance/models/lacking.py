@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from conformance.cases import Shape
+from conformance.cases.case import Shape
 from conformance.models.graph import Type, Value
 
 _KEEP_SHAPE = """

@@ -4,8 +4,9 @@ import typing
 from collections.abc import Sequence
 from typing import Any
 
-from conformance.casefile import typed_attrs
+from conformance.cases.casefile import typed_attrs
 from conformance.models.graph import Node, Operands, Value
+from conformance.ops import records
 from reference.catalogue import Op
 from reference.dtypes import CODE_OF
 from reference.errors import Unsupported
@@ -29,24 +30,13 @@ _INERT: dict[str, tuple[Any, ...]] = {
     "is_test": (True, False),
 }
 """The values at which an attribute that the reference lacks changes nothing."""
-_SETS = {
-    **dict.fromkeys(["Shape", "ShapeTensor", "ShapeTensorList", "expand_shapes_tensor"], "shape"),
-    **dict.fromkeys(["StartsTensor", "StartsTensorList"], "starts"),
-    **dict.fromkeys(["EndsTensor", "EndsTensorList"], "ends"),
-    **dict.fromkeys(["StridesTensor", "StridesTensorList"], "strides"),
-    **dict.fromkeys(["AxesTensor", "AxesTensorList"], "axes"),
-    **dict.fromkeys(["Axis", "AxisTensor"], "axis"),
-    **dict.fromkeys(["RepeatTimes", "repeat_times_tensor"], "repeat_times"),
-    **dict.fromkeys(["Scale", "ScaleTensor"], "scale"),
-    **dict.fromkeys(["OutSize", "SizeTensor"], "out_h"),
-    **{"SectionsTensorList": "sections", "ShiftsTensor": "shifts", "Paddings": "paddings", "K": "k"},
-    **{"BiasTensor": "bias", "Min": "min", "Max": "max", "ValueTensor": "value"},
-}
-"""The attribute that each optional input overrides. Any other slot may have its attribute's own name."""
+_OF_CONSTANTS = {**dict.fromkeys(["ShapeTensor", "ShapeTensorList"], "shape"), "ValueTensor": "value"}
 
 
-def attribute_of(slot: str) -> str:
-    return _SETS.get(slot, slot)
+def attribute_of(op: str, slot: str) -> str:
+    """The first attribute that an optional input overrides. Any other slot may have its attribute's name."""
+    tensors = records()[op].tensors if op in records() else _OF_CONSTANTS
+    return tensors.get(slot, slot).split()[0]
 
 
 def numbers(slot: str, values: list[Value]) -> list[Any]:
@@ -64,12 +54,12 @@ def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict
         for name, value in node.attrs.items()
         if name not in _BOOKKEEPING and (name in op.attributes or value not in _INERT.get(name, ()))
     }
-    folded = [slot for slot in operands if attribute_of(slot) in op.attributes]
-    if len({attribute_of(slot) for slot in folded}) < len(folded):
+    folded = [slot for slot in operands if attribute_of(op.name, slot) in op.attributes]
+    if len({attribute_of(op.name, slot) for slot in folded}) < len(folded):
         raise Unsupported(f"its inputs {', '.join(folded)} override each other")
     for slot in folded:
-        attrs |= _as_attributes(op, attribute_of(slot), numbers(slot, operands[slot]))
-    if attrs.get("scale") and "out_h" in map(attribute_of, folded):
+        attrs |= _as_attributes(op, attribute_of(op.name, slot), numbers(slot, operands[slot]))
+    if attrs.get("scale") and "out_h" in (attribute_of(op.name, slot) for slot in folded):
         raise Unsupported("it has both a scale and a tensor of sizes")
     if unknown := [f"attribute {name}={attrs[name]!r}" for name in attrs if name not in op.attributes] + [
         f"input {slot}" for slot in operands if slot not in (*folded, *op.inputs)

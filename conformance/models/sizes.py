@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from conformance.cases import Shape
+from conformance.cases.case import Shape
 from conformance.models.graph import Graph, Type, spelled
 from reference.sizes import MAX_ELEMENTS
 from reports.errors import UsageError

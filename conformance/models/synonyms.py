@@ -4,26 +4,26 @@ from collections.abc import Container
 from dataclasses import replace
 
 from conformance.models.graph import Graph, Node
+from conformance.ops import records
+from conformance.planning.record import Record
 
-CHECKED_AS = {"swish": "silu", "max_pool2d_with_index": "pool2d"}
+
+def checked_as() -> dict[str, Record]:
+    return {name: record for record in records().values() for name in record.synonyms}
 
 
 def resolved(graph: Graph) -> Graph:
-    used = graph.used()
-    return replace(graph, nodes=[_resolved(node, used) for node in graph.nodes])
+    used, known = graph.used(), checked_as()
+    return replace(
+        graph,
+        nodes=[_resolved(node, known[node.op], used) if node.op in known else node for node in graph.nodes],
+    )
 
 
-def _resolved(node: Node, used: Container[str]) -> Node:
+def _resolved(node: Node, record: Record, used: Container[str]) -> Node:
     """The label stays, so that a result still names the op that the file has."""
-    if node.op not in CHECKED_AS:
-        return node
-    outputs, attrs = dict(node.outputs), dict(node.attrs)
+    outputs, attrs = dict(node.outputs), record.synonyms[node.op](dict(node.attrs))
     out = outputs.pop("Out" if "Out" in outputs else "result_0", [])
-    if not out or any(name in used for names in outputs.values() for name in names):
+    if attrs is None or not out or any(name in used for names in outputs.values() for name in names):
         return node
-    if node.op == "max_pool2d_with_index":
-        attrs = {"ksize" if name == "kernel_size" else name: value for name, value in attrs.items()}
-        attrs["pooling_type"] = "max"
-    elif attrs.pop("beta", 1) != 1:
-        return node
-    return replace(node, op=CHECKED_AS[node.op], outputs={"Out": out}, attrs=attrs)
+    return replace(node, op=record.op, outputs={"Out": out}, attrs=attrs)

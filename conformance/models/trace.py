@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from conformance.cases import Case, Shape
+from conformance.cases.case import Case, Shape
+from conformance.execution.worker import deadline
 from conformance.models import constants, instances, lacking
 from conformance.models.graph import Graph, Node, Operands, Type, Value, spelled
 from conformance.models.meaning import settle
 from conformance.models.sizes import check_limit
-from conformance.worker import deadline
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Unsupported

@@ -10,10 +10,10 @@ from typing import Any
 
 from conformance.backends.base import Backend
 from conformance.backends.network import NetworkBackend
-from conformance.backends.tape import Tape
-from conformance.cases import EngineSpec
-from conformance.runner import Runner
-from conformance.supervisor import Died
+from conformance.backends.recorder import Recorder
+from conformance.cases.case import EngineSpec
+from conformance.execution.runner import Runner
+from conformance.execution.supervisor import Died
 from reference.dtypes import Array
 
 
@@ -29,7 +29,7 @@ class Calls:
     """Whether a weakly typed TensorRT would be given the FP16 flag."""
 
 
-class _SavedTape(Tape):
+class _SavedRecorder(Recorder):
     def __init__(self, trt: Any, path: Path) -> None:
         super().__init__(trt)
         self._path = path
@@ -45,15 +45,18 @@ class _SavedTape(Tape):
 
 def _record(backend: Backend, spec: EngineSpec, path: Path) -> None:
     assert isinstance(backend, NetworkBackend)
-    tape = _SavedTape(backend.trt, path)
-    tape.save(Calls([], [], []))
-    builder = tape.follow(backend.builder, "builder")
-    is_emulated = backend.target.backend == "sim"
+    recorder = _SavedRecorder(backend.trt, path)
+    recorder.save(Calls([], [], []))
+    builder = recorder.follow(backend.builder, "builder")
     with contextlib.suppress(BaseException):  # The case's own result already tells what was raised.
-        ctx = backend.define(spec, fp16_inside=spec.fp16_inside and not is_emulated, builder=builder)
+        ctx = backend.define(
+            spec, fp16_inside=spec.fp16_inside and not backend.emulates_fp16, builder=builder
+        )
         backend.configure(spec, ctx, builder)
         allows_fp16 = spec.dtype == "float16" or (spec.fp16_inside and not ctx.needs_fp32)
-        tape.save(Calls(tape.lines, tape.arrays, tape.opaque, True, ctx.strongly_typed, allows_fp16))
+        recorder.save(
+            Calls(recorder.lines, recorder.arrays, recorder.opaque, True, ctx.strongly_typed, allows_fp16)
+        )
 
 
 def record(runner: Runner, spec: EngineSpec) -> Calls:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from conformance.cases import Range
-from conformance.draft import Draft, Place
+from conformance.cases.case import Range
+from conformance.cases.draft import Draft, Place
 from reference.catalogue import catalogue
 from reference.dtypes import Array, Tensors
 from reference.slots import flat, grouped

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.backends.base import Backend
-from conformance.cases import Case
+from conformance.cases.case import Case
+from conformance.judging.verdict import expected_in_fp16, expected_of
 from conformance.repro.portable import NotPortable, source_of
-from conformance.verdict import expected_in_fp16, expected_of
 from reference import judging
 from reference.accuracy import Close, Outcome, Rule, exact
 from reference.catalogue import catalogue

@@ -10,15 +10,16 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from conformance import casefile
 from conformance.backends import fpga_model, paddle_trt, rejections
-from conformance.options import Target
+from conformance.backends.paddle.api import call_of
+from conformance.cases import casefile
+from conformance.execution.runner import Runner
+from conformance.execution.supervisor import Died
+from conformance.execution.worker import Raised
 from conformance.repro import calls
 from conformance.repro.rules import judging_of
 from conformance.repro.shrink import Failure
-from conformance.runner import Runner
-from conformance.supervisor import Died
-from conformance.worker import Raised
+from conformance.runs.options import Target
 from reference.catalogue import catalogue
 from reference.dtypes import Array, is_float
 from reports.errors import UsageError
@@ -37,15 +38,15 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
     except (Died, Raised) as error:
         raise UsageError(f"the reference or rule of {spec.op} gives nothing for a script: {error}") from error
     inputs, expected = case.inputs(target.seed), values["expected"]
-    is_network = target.backend in ("tensorrt", "sim")
     return (
         templates()
         .get_template("script.jinja")
         .render(
             values,
-            runner="tensorrt" if is_network else target.backend,
-            calls=calls.record(runner, spec) if is_network else None,
+            runner=target.traits.script,
+            calls=calls.record(runner, spec) if target.traits.runs_converters else None,
             spec=spec,
+            call=call_of(spec, inputs),
             op=catalogue().get(spec.op),
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},

@@ -1,4 +1,4 @@
-"""Shrinks a failing case. Hypothesis's shrinker cannot start from a case that it did not draw."""
+"""Shrinks a failing case. Hypothesis's shrinker could not start from a case that it did not draw."""
 
 import itertools
 import re
@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from conformance.cases import Case
-from conformance.draft import Draft
-from conformance.options import Target
+from conformance.cases.case import Case
+from conformance.cases.draft import Draft
+from conformance.execution.runner import Runner
 from conformance.repro.moves import simpler
-from conformance.runner import Runner
+from conformance.runs.options import Target
 from reference.catalogue import catalogue
 from reports.results import Result
 

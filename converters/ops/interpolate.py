@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from converters.context import Context
@@ -18,7 +20,8 @@ _OTHER_METHODS = {3: ("linear",), 4: ("bicubic",), 5: ("trilinear", "nearest")}
 def interpolate(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x, method, layout = inputs["X"], attrs["interp_method"], attrs["data_layout"]
     dtype = ctx.require_dtype(x, *NUMBERS)
-    if method in _OTHER_METHODS.get(ctx.rank(x), ()) or (method == "bilinear" and dtype not in FLOATS):
+    ctx.require(dtype in FLOATS or method != "bilinear", f"bilinear takes no {dtype}")
+    if method in _OTHER_METHODS.get(ctx.rank(x), ()):
         raise Unsupported(f"this converter has no {method} for {dtype} of rank {ctx.rank(x)}")
     ctx.require(method in ("nearest", "bilinear"), f"unknown interp_method {method!r}")
     require_images(ctx, x, layout)
@@ -29,7 +32,8 @@ def interpolate(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]
     if all(list(axis.news[old]) == [old] for axis in axes for old in axis.olds):
         return {"Out": x}
     if not spans_the_input and all(any(old in axis.news[old] for old in axis.olds) for axis in axes):
-        raise Unsupported("with this scale Paddle copies some sizes in the profile, and samples the others")
+        is_copy = (axes[0].new - axes[0].old).is_zero() * (axes[1].new - axes[1].old).is_zero()
+        axes = [replace(axis, is_copy=is_copy) for axis in axes]
     if method == "nearest":
         return {"Out": _nearest(ctx, x, axes, height)}
     half_pixel = attrs["align_mode"] == 0 and not attrs["align_corners"]

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 
 from converters.context import Context
@@ -22,7 +24,7 @@ def batch_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         all(each.shape == (channels,) for each in given.values()), "the parameters must be like vectors"
     )
     with np.errstate(all="ignore"):
-        factor = given.get("Scale", 1) / np.sqrt(given["Variance"] + _epsilon(ctx, attrs))
+        factor = given.get("Scale", 1) / np.sqrt(given["Variance"] + _epsilon(ctx, attrs, math.inf))
         shift = given.get("Bias", 0) - given["Mean"] * factor
     if not attrs["use_global_stats"] and (attrs["trainable_statistics"] or not attrs["is_test"]):
         raise Unsupported("training mode updates the statistics, and has no inference engine")
@@ -46,7 +48,7 @@ def batch_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
 @converter("layer_norm")
 def layer_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     """TensorRT 8.5 has no Normalization layer. In fp16 the squares would overflow from 256 on."""
-    x, epsilon = inputs["X"], _epsilon(ctx, attrs)
+    x, epsilon = inputs["X"], _epsilon(ctx, attrs, 0.001)
     ctx.require_dtype(x, *FLOATS)
     ctx.require(0 < attrs["begin_norm_axis"] < ctx.rank(x), "begin_norm_axis must lie in [1, rank)")
     begin = ctx.axis(attrs["begin_norm_axis"], x)
@@ -76,7 +78,7 @@ def _spread(ctx: Context, inputs: Inputs, slot: str, begin: int) -> Term:
     return Term(ctx, ctx.reshape(ctx.constant(values, "float32"), sizes))
 
 
-def _epsilon(ctx: Context, attrs: Attrs) -> float:
+def _epsilon(ctx: Context, attrs: Attrs, limit: float) -> float:
     epsilon = float(np.float32(attrs["epsilon"]))
-    ctx.require(0 <= epsilon <= float(np.float32(0.001)), f"epsilon must lie in [0, 0.001], not {epsilon}")
+    ctx.require(0 <= epsilon <= float(np.float32(limit)), f"epsilon must lie in [0, {limit}], not {epsilon}")
     return epsilon

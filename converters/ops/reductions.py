@@ -1,3 +1,6 @@
+import functools
+import math
+
 import numpy as np
 
 from converters.context import Context, Size
@@ -9,31 +12,66 @@ from converters.versions import Tensor
 from reference.dtypes import DTYPE_CODES
 from reference.errors import Unsupported
 
-_NEUTRAL = {"SUM": 0, "PROD": 1, "MAX": -(2**31), "MIN": 2**31 - 1}
+_EXACT_BITS = 24
+"""TensorRT 8's Reduce rounds int32 as a float."""
 
 
 def reduce(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: bool) -> Tensor:
     if not len(x.shape):
         return ctx.reshape(x, [])
-    if ctx.dtype(x) == "int32":
-        return _folded(ctx, x, operation, axes, keep_dim)
-    kind = getattr(ctx.trt.ReduceOperation, operation)
-    return ctx.network.add_reduce(x, kind, sum(1 << axis for axis in axes), keep_dim).get_output(0)
+    if ctx.dtype(x) != "int32":
+        return _layer(Term(ctx, x), operation, axes, keep_dim).tensor
+    exactly = {"SUM": _sum_by_digits, "PROD": _product_by_halves}.get(operation, _extreme_by_digits)
+    result = exactly(Term(ctx, x), operation, axes).tensor
+    kept = [size for axis, size in enumerate(shape_of(ctx, x)) if axis not in axes]
+    return result if keep_dim else reshaped(ctx, result, kept)
 
 
-def _folded(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: bool) -> Tensor:
-    """TensorRT 8's Reduce rounds int32 as a float. So each axis, of a tensor like X, is folded in halves."""
-    shape, largest = shape_of(ctx, x), ctx.shape_ranges["X"][1][ctx.implicit_batch :]
+def _layer(x: Term, operation: str, axes: list[int], keep_dim: bool = True) -> Term:
+    kind, mask = getattr(x.ctx.trt.ReduceOperation, operation), sum(1 << axis for axis in axes)
+    return Term(x.ctx, x.ctx.network.add_reduce(x.tensor, kind, mask, keep_dim).get_output(0))
+
+
+def _largest(ctx: Context) -> tuple[int, ...]:
+    return ctx.shape_ranges["X"][1][ctx.implicit_batch :]
+
+
+def _sum_by_digits(x: Term, operation: str, axes: list[int]) -> Term:
+    """Of a tensor like X, in digits so small that their sums are exact."""
+    width = _EXACT_BITS - math.prod(_largest(x.ctx)[axis] for axis in axes).bit_length()
+    if width < 1:
+        raise Unsupported("an int32 sum of 2^23 terms or more would be rounded")
+    sums = []
+    for _ in range(31 // width):
+        rest = x.binary("FLOOR_DIV", 1 << width)
+        sums.append(_layer(x - rest * (1 << width), operation, axes))
+        x = rest
+    return functools.reduce(
+        lambda high, low: high * (1 << width) + low, sums[::-1], _layer(x, operation, axes)
+    )
+
+
+def _extreme_by_digits(x: Term, operation: str, axes: list[int]) -> Term:
+    """The best upper half, and then the best lower half among those that have it."""
+    high = x.binary("FLOOR_DIV", 1 << 16)
+    best = _layer(high, operation, axes)
+    return best * (1 << 16) + _layer(x - (high - (high - best).clamp(-1, 1)) * (1 << 16), operation, axes)
+
+
+def _product_by_halves(x: Term, operation: str, axes: list[int]) -> Term:
+    """Of a tensor like X. With strict windows, the builder's time would double with each fold."""
+    ctx, shape = x.ctx, shape_of(x.ctx, x.tensor)
     for axis in axes:
-        folds = max(largest[axis] - 1, 0).bit_length()
+        folds = max(_largest(ctx)[axis] - 1, 0).bit_length()
         shape[axis] = Extent(ctx, 1 << folds)
-        x = filled(ctx, x, shape, {axis: Extent(ctx, 0)}, _NEUTRAL[operation])
+        x = Term(ctx, filled(ctx, x.tensor, shape, {axis: Extent(ctx, 0)}, 1))
         for _ in range(folds):
             shape[axis] //= 2
-            x = ctx.elementwise(
-                operation, window(ctx, x, shape, {}), window(ctx, x, shape, {axis: shape[axis]})
+            first, second = (
+                window(ctx, x.tensor, shape, start, mode="CLAMP") for start in ({}, {axis: shape[axis]})
             )
-    return x if keep_dim else reshaped(ctx, x, [size for axis, size in enumerate(shape) if axis not in axes])
+            x = Term(ctx, ctx.elementwise(operation, first, second))
+    return x
 
 
 def accumulator(ctx: Context, x: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from reference.pointwise import TINY, Terms, pointwise, underflow
 _TANH_ERROR = 2.0**-11
 """The relative error of tanh.approx.f32."""
 _SATURATED = 20
-"""Beyond this, tanh and erf are 1 in fp32, and add no error."""
+"""Beyond this, tanh and erf are 1 in fp32, and add no error. In fp64 it takes twice as much."""
 
 _erfc = np.vectorize(math.erfc, [np.float64])
 
@@ -114,8 +114,11 @@ def _gelu_argument(x: Array) -> Array:
 
 
 def _gelu_slack(terms: Terms) -> Array:
-    """1 + erf cancels, so its error is absolute: erff's 2 ULPs, and the roundings of argument and sum."""
-    error = np.where(abs(terms.x) < _SATURATED, terms.kernel_eps + terms.eps, 0)
+    """1 + erf cancels, so its error is absolute: erff's 2 ULPs, and the roundings of argument and sum.
+
+    That is in fp32, as in Paddle. The error of a sum in fp16 would let the fit pass for the exact form.
+    """
+    error = np.where(abs(terms.x) < _SATURATED * (1 + (terms.eps < 2**-30)), 2 * terms.kernel_eps, 0)
     if terms.attrs["approximate"]:
         # All of tanh's documented error would let the exact form pass for the fit. A GPU needs far less.
         error = error + _tanh_error(_gelu_argument(terms.x)) / 8

@@ -6,7 +6,7 @@ import numpy as np
 
 from reference.accuracy import Close, Outcome, arithmetic
 from reference.catalogue import Function, operator
-from reference.dot_products import dot_slack, magnitudes
+from reference.dot_products import dot_slack, magnitudes, quantum_of
 from reference.dtypes import FLOATS, Array
 from reference.errors import InvalidInput
 from reference.images import from_nchw, pads_of, require_pairs, to_nchw
@@ -17,7 +17,9 @@ def _sum_of_products(function: Function, outcome: Outcome, channels: int) -> Ite
     x, weights = outcome.inputs["Input"], outcome.inputs["Filter"]
     total = np.asarray(function(magnitudes(x), magnitudes(weights), **outcome.attrs))
     count = channels * math.prod(weights.shape[2:])
-    return arithmetic(outcome, ulps=1, slack=dot_slack(total, outcome.want["Output"], count))
+    return arithmetic(
+        outcome, ulps=1, slack=dot_slack(total, outcome.want["Output"], count, quantum_of(x, weights))
+    )
 
 
 def _rule(outcome: Outcome) -> Iterator[Close]:

@@ -70,10 +70,12 @@ def interpolate(
     and `out_w`. Unless SizeTensor is given, a scale also sets the distance between samples.
     Paddle 3 holds `scale` as doubles. `fp32_scale` is ours, and asks for Paddle 2's product in float32.
     """
-    if (x.ndim, interp_method) in _OTHER_METHODS or (interp_method == "bilinear" and not is_float(x.dtype)):
+    if (x.ndim, interp_method) in _OTHER_METHODS:
         raise Unsupported(f"there is no reference for {interp_method} on {x.dtype} of rank {x.ndim}")
     if interp_method not in ("nearest", "bilinear"):
         raise InvalidInput(f"unknown interp_method {interp_method!r}")
+    if interp_method == "bilinear" and not is_float(x.dtype):
+        raise InvalidInput(f"bilinear takes no {x.dtype}")
     images = to_nchw(x, data_layout)
     if 0 in images.shape[2:]:
         raise InvalidInput("an empty image cannot be resized")

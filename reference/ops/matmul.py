@@ -4,7 +4,7 @@ import numpy as np
 
 from reference.accuracy import Close, Outcome, arithmetic, exact
 from reference.catalogue import operator
-from reference.dot_products import dot_slack, magnitudes
+from reference.dot_products import dot_slack, magnitudes, quantum_of
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput
 from reference.sizes import require_size
@@ -17,7 +17,7 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
     count = _transposed(x, outcome.attrs["trans_x"]).shape[-1]
     with np.errstate(all="ignore"):
         total = matmul_v2(magnitudes(x), magnitudes(y), **outcome.attrs)
-    return arithmetic(outcome, ulps=1, slack=dot_slack(total, outcome.want["Out"], count))
+    return arithmetic(outcome, ulps=1, slack=dot_slack(total, outcome.want["Out"], count, quantum_of(x, y)))
 
 
 @operator(inputs=("X", "Y"), dtypes=FLOATS + INTEGERS, rule=_rule)

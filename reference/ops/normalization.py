@@ -60,7 +60,9 @@ def batch_norm(
         _per_channel(each, default, x, data_layout)
         for each, default in ((scale, 1), (bias, 0), (mean, 0), (variance, 1))
     )
-    deviation = np.sqrt(variance + _checked(epsilon))
+    if not epsilon >= 0:
+        raise InvalidInput(f"epsilon {epsilon} is negative")
+    deviation = np.sqrt(variance + float(np.float32(epsilon)))
     if not (use_global_stats or (is_test and not trainable_statistics)):
         raise Unsupported("training mode normalises by the batch, and updates the statistics")
     return np.asarray((x.astype(np.float64) - mean) / deviation * scale + bias).astype(x.dtype)

@@ -6,7 +6,7 @@ import numpy as np
 
 from reference.accuracy import Close, Outcome, arithmetic, picked_exactly
 from reference.catalogue import operator
-from reference.dot_products import dot_slack, magnitudes
+from reference.dot_products import dot_slack, magnitudes, quantum_of, step_roundoff
 from reference.dtypes import FLOATS, Array
 from reference.errors import InvalidInput
 from reference.images import from_nchw, pads_of, require_pairs, to_nchw
@@ -26,10 +26,12 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
         yield from picked_exactly(outcome)
         return
     count = math.prod(_widest(to_nchw(x, attrs["data_format"]).shape[2:], attrs))
-    # The divisor's reciprocal is the second operand of each product.
-    yield from arithmetic(
-        outcome, ulps=1, slack=dot_slack(pool2d(magnitudes(x), **attrs), outcome.want["Out"], count)
-    )
+    want, total = outcome.want["Out"], pool2d(magnitudes(x), **attrs)
+    # The divisor's reciprocal is the second operand of each product. After an exact sum it rounds twice.
+    slack = dot_slack(total, want, count, quantum_of(x) / max(count, 1)) + step_roundoff(
+        x.dtype
+    ) * magnitudes(want)
+    yield from arithmetic(outcome, ulps=1, slack=slack)
 
 
 def _widest(sizes: Sequence[int], attrs: Mapping[str, Any]) -> Sequence[int]:

@@ -52,7 +52,7 @@ def _mean(x: Array, axes: Axes) -> Any:
     if x.dtype.name not in INTEGERS:
         return x.sum(axes) / _count(x, axes)
     total = x.sum(axes, np.int64)
-    return np.sign(total) * (abs(total) // _count(x, axes))
+    return (total - np.fmod(total, _count(x, axes))) // _count(x, axes)
 
 
 def _extreme(pick: np.ufunc) -> Fold:

@@ -1,76 +1,83 @@
-"""The references, against Paddle's CPU kernels."""
+"""The references, against Paddle's CPU kernels in a program that Paddle 3 could save."""
 
 import contextlib
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from conformance.backends.base import Backend, Engine, Refused, missing
+from conformance.backends.paddle.api import call_of, quirk_of
 from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of, refusals
-from conformance.cases import EngineSpec, Shape
-from conformance.matrix import paddle_accident
-from conformance.options import Target
-from reference.accuracy import Outcome
-from reference.catalogue import Op
+from conformance.backends.rejections import is_set_up_fault
+from conformance.cases.case import EngineSpec, Shape
+from conformance.ops import records
+from conformance.runs.options import Target
 from reference.dtypes import DTYPES, Tensors
-from reference.errors import InvalidInput, Unsupported
-from reference.judging import decisive_checks, first_fault, misfit
+from reference.errors import Lacking
 from reports.results import Environment
 
-_NO_KERNEL = re.compile("is not registered|no kernels which are registered")
-
-
-def _needs_doubles(op: Op, inputs: Tensors, spec: EngineSpec) -> bool:
-    with contextlib.suppress(InvalidInput, Unsupported):
-        rounded = op.as_legacy(spec.attrs) | ({"fp32_scale": False} if "fp32_scale" in op.attributes else {})
-        own, legacy = op(inputs, spec.attrs), op(inputs, rounded)
-        outcome = Outcome(legacy, own, inputs, spec.full_attrs)
-        return bool(misfit(legacy, own) or first_fault(decisive_checks(op.rule, outcome, None)))
-    return False
+_NO_KERNEL = re.compile(r"Check data type error|The data type of 'x'|kernel output args \(0\)")
 
 
 class PaddleEngine(Engine):
     def __init__(self, paddle: Any, spec: EngineSpec) -> None:
         self._paddle, self._spec, self._op = paddle, spec, op_of(spec)
         self._executor = paddle.static.Executor(paddle.CPUPlace())
-        self._programs: dict[tuple[Shape, ...], Any] = {}
-        self._no_kernel: Unsupported | None = None
+        self._programs: dict[tuple[Shape, ...], tuple[Any, list[Any], Any]] = {}
 
     def run(self, inputs: Tensors) -> Tensors:
-        spec, op, bfloat16 = self._spec, self._op, DTYPES["bfloat16"]
-        if accident := paddle_accident(op.name, inputs, spec.full_attrs):
-            raise Unsupported(f"an accident of Paddle's CPU kernel: {accident}")
-        if op.doubles and _needs_doubles(op, inputs, spec):
-            raise Unsupported("a legacy program rounds this attribute to float32, and Paddle 3's does not")
-        if self._no_kernel:
-            raise self._no_kernel
-        dims = {slot: array.shape for slot, array in inputs.items()}
-        if (key := tuple(dims.values())) not in self._programs:
-            self._programs[key] = one_op_program(self._paddle, spec, dims), self._paddle.static.Scope()
-        program, scope = self._programs[key]
-        feed = {
-            slot: np.array(each.view(np.uint16) if each.dtype == bfloat16 else each)
-            for slot, each in inputs.items()
-        }
+        call = call_of(self._spec, inputs)
+        if quirk := quirk_of(self._spec, inputs, is_legacy=call is None):
+            raise Lacking(f"Paddle's CPU kernel cannot vouch for this: {quirk}")
         try:
-            with refusals():
-                fetched = self._executor.run(program, feed, list(op.output_names(spec.attrs)), scope=scope)
+            with legacy_ir(self._paddle) if call is None else contextlib.nullcontext():
+                return self._fetched(call, inputs)
         except Refused as refusal:
-            dtype = spec.dtype
-            if _NO_KERNEL.search(str(refusal)) and dtype in op.dtypes:
-                self._no_kernel = Unsupported(f"Paddle has no {dtype} CPU kernel for {op.name}")
-                raise self._no_kernel from refusal
+            # The API may check the dtype itself, or call another op than the one that was looked up.
+            if (dtype := self._spec.dtype) in self._op.dtypes[1:] and _NO_KERNEL.search(str(refusal)):
+                raise Lacking(f"Paddle has no {dtype} CPU kernel for {self._op.name}") from refusal
             raise
+
+    def _fetched(self, call: str | None, inputs: Tensors) -> Tensors:
+        names, bfloat16 = self._op.output_names(self._spec.attrs), DTYPES["bfloat16"]
+        dims = {name: array.shape for name, array in inputs.items()}
+        if (key := tuple(dims.values())) not in self._programs:
+            made = (
+                self._called(call, inputs)
+                if call
+                else (one_op_program(self._paddle, self._spec, dims), list(names))
+            )
+            self._programs[key] = *made, self._paddle.static.Scope()
+        program, outputs, scope = self._programs[key]
+        feed = {name: np.array(x.view(np.uint16) if x.dtype == bfloat16 else x) for name, x in inputs.items()}
+        with refusals():
+            fetched = self._executor.run(program, feed, outputs, scope=scope)
+        if any(each is None for each in fetched):
+            raise RuntimeError("Paddle left an output unwritten")
         return {
-            slot: array.view(bfloat16) if array.dtype == np.uint16 else array
-            for slot, array in zip(op.output_names(spec.attrs), fetched, strict=True)
+            name: x.view(bfloat16) if x.dtype == np.uint16 else x
+            for name, x in zip(names, fetched, strict=True)
         }
+
+    def _called(self, call: str, inputs: Tensors) -> tuple[Any, list[Any]]:
+        static = self._paddle.static
+        with static.program_guard(program := static.Program()):
+            operands = {name: static.data(name, each.shape, each.dtype.name) for name, each in inputs.items()}
+            try:
+                returned = eval(call, {"paddle": self._paddle, "x": operands})
+            except Exception as error:  # The API's own checks raise all kinds.
+                if is_set_up_fault(str(error)):
+                    raise
+                raise Refused(
+                    "Paddle", f"Paddle refused {call}: {' '.join(str(error).split())[-500:]}"
+                ) from error
+        nested = returned if isinstance(returned, list | tuple) else [returned]
+        return program, list(nested)
 
 
 class PaddleBackend(Backend):
-    tests_converters = False
-
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         try:
@@ -78,9 +85,17 @@ class PaddleBackend(Backend):
         except ImportError as error:
             raise missing("paddle", error, "Install it with: pip install paddlepaddle") from error
         self._paddle = paddle
+        self._kernels = paddle.base.core._get_registered_phi_kernels()
         paddle.enable_static()
-        self._guard = legacy_ir(paddle)
-        self._guard.__enter__()  # For the life of the worker.
+
+    def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
+        """oneDNN's kernels do not count: they need a newer CPU, and ignore some attributes."""
+        record = records().get(spec.op)
+        if not record or spec.dtype not in record.reference.dtypes:
+            return ""
+        kernels = self._kernels[next(iter(record.paddle3), "topk")]  # Only top_k has no name there.
+        has_one = any(re.fullmatch(rf"\(CPU, (?!ONEDNN).*, {spec.dtype}\)", each) for each in kernels)
+        return "" if has_one else f"Paddle has no {spec.dtype} CPU kernel for {spec.op}"
 
     def environment(self) -> Environment:
         return Environment("paddle", "measured", self._paddle.__version__)

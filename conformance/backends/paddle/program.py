@@ -6,7 +6,7 @@ from typing import Any
 
 from conformance.backends.base import Refused
 from conformance.backends.rejections import paddle_rejection
-from conformance.cases import EngineSpec, Shape
+from conformance.cases.case import EngineSpec, Shape
 from reference.catalogue import Op, catalogue
 from reference.errors import Unsupported
 from reference.slots import grouped
@@ -48,10 +48,17 @@ def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> 
             type=op.name,
             inputs=grouped(inputs),
             outputs=grouped(outputs),
-            attrs={name: each for name, each in spec.attrs.items() if name != "fp32_scale"},
+            attrs={name: _narrowed(each) for name, each in spec.attrs.items() if name != "fp32_scale"},
         )
     return program
 
 
 def _storage(dtype: str) -> str:
     return "uint16" if dtype == "bfloat16" else dtype
+
+
+def _narrowed(value: Any) -> Any:
+    """Legacy lists hold int32, whose largest stands for the end of an axis."""
+    return (
+        [min(each, 2**31 - 1) for each in value] if isinstance(value, list) and 2**63 - 1 in value else value
+    )

@@ -4,12 +4,14 @@ from conformance.backends.base import Engine, missing
 from conformance.backends.network import NetworkBackend
 from conformance.backends.sim import graph, limits
 from conformance.backends.sim.engine import SimulatedEngine
-from conformance.cases import EngineSpec
-from conformance.options import Target
+from conformance.cases.case import EngineSpec
+from conformance.runs.options import Target
 from reports.results import Environment
 
 
 class SimBackend(NetworkBackend):
+    emulates_fp16 = True
+
     def __init__(self, target: Target) -> None:
         try:
             import tensorrt_rtx

@@ -9,7 +9,7 @@ from conformance.backends.base import Difference, Engine, Refused
 from conformance.backends.sim.graph import Graph, Node, Tensor
 from conformance.backends.sim.layers import MODELS, NotModelled
 from conformance.backends.sim.versions import AMENDMENTS, Amendment, may_differ
-from conformance.cases import InputSpec, Range, Shape
+from conformance.cases.case import InputSpec, Range, Shape
 from reference.dtypes import Array, Tensors
 
 

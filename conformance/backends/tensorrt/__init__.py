@@ -6,17 +6,17 @@ import time
 
 import msgspec
 
-from conformance import store
 from conformance.backends.base import Engine, missing
 from conformance.backends.network import NetworkBackend
-from conformance.backends.tape import StandIn, Tape, unwrapped
+from conformance.backends.recorder import Recorder, StandIn, unwrapped
 from conformance.backends.tensorrt.device import Device
 from conformance.backends.tensorrt.engine import TensorRTEngine
+from conformance.backends.tensorrt.locks import compiles_nothing, lock
 from conformance.backends.tensorrt.timing_cache import TimingCache
-from conformance.backends.tensorrt.turns import compiles_nothing, turn
-from conformance.cases import EngineSpec
-from conformance.environment import nvidia_smi
-from conformance.options import Target
+from conformance.cases.case import EngineSpec
+from conformance.execution import store
+from conformance.runs.environment import nvidia_smi
+from conformance.runs.options import Target
 from converters.context import Context
 from reports.results import Environment
 
@@ -80,11 +80,13 @@ class TensorRTBackend(NetworkBackend):
 
     def _engine(self, spec: EngineSpec, prefix: str = "") -> Engine:
         # The converter always runs, and the plan is keyed on the calls that it made.
-        tape = Tape(self.trt)
-        ctx = self.define(spec, fp16_inside=spec.fp16_inside, builder=tape.follow(self.builder, "builder"))
+        recorder = Recorder(self.trt)
+        ctx = self.define(
+            spec, fp16_inside=spec.fp16_inside, builder=recorder.follow(self.builder, "builder")
+        )
         # Under 8.6 a real config waits for the driver, which a cached plan need not do.
-        self.configure(spec, ctx, tape.follow(StandIn(), "builder"))
-        digest = tape.digest()
+        self.configure(spec, ctx, recorder.follow(StandIn(), "builder"))
+        digest = recorder.digest()
         cache, key = self._store if digest else None, f"{prefix}plan {self._platform} {digest}"
         with self.device.watched():
             if cache and (stored := cache.get(key)):
@@ -93,15 +95,15 @@ class TensorRTBackend(NetworkBackend):
                 plan = self._built(spec, ctx, self._timings[prefix])
                 if cache:
                     cache.put(key, msgspec.msgpack.encode(plan))
-            with self._turn("loading", LOAD_PATIENCE_SECONDS):
+            with self._lock("loading", LOAD_PATIENCE_SECONDS):
                 return TensorRTEngine(self, self.device, self.runtime, plan.serialized, plan.build_ms, spec)
 
     def _built(self, spec: EngineSpec, ctx: Context, timings: TimingCache) -> Plan:
         # Later versions compile kernels for far more layers.
-        takes_turn = self.features.implicit_batch and compiles_nothing(unwrapped(ctx.network))
+        is_serial = self.features.implicit_batch and compiles_nothing(unwrapped(ctx.network))
         with (
             timings.shared() as timing_cache,
-            self._turn("building", self.target.case_seconds / 10) if takes_turn else contextlib.nullcontext(),
+            self._lock("building", self.target.case_seconds / 10) if is_serial else contextlib.nullcontext(),
         ):
             config = self.configure(spec, ctx)
             config.set_timing_cache(timing_cache, ignore_mismatch=False)
@@ -110,8 +112,8 @@ class TensorRTBackend(NetworkBackend):
             serialized = bytes(self.plan(ctx, config))
             return Plan(serialized, 1e3 * (time.perf_counter() - began))
 
-    def _turn(self, at: str, patience_seconds: float) -> contextlib.AbstractContextManager[None]:
-        return turn(store.default_folder() / f"{platform.node()} {self.device.bus_id}.{at}", patience_seconds)
+    def _lock(self, at: str, patience_seconds: float) -> contextlib.AbstractContextManager[None]:
+        return lock(store.default_folder() / f"{platform.node()} {self.device.bus_id}.{at}", patience_seconds)
 
 
 BACKEND = TensorRTBackend

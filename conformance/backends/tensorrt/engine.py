@@ -9,7 +9,7 @@ from conformance.backends.base import DeviceLost, Engine
 from conformance.backends.network import NetworkBackend
 from conformance.backends.tensorrt import latency
 from conformance.backends.tensorrt.device import Buffer, Device
-from conformance.cases import EngineSpec, Shape
+from conformance.cases.case import EngineSpec, Shape
 from reference.dtypes import DTYPES, Tensors
 from reports.results import Latency
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from conformance.store import Store
+from conformance.execution.store import Store
 
 EXCHANGE_SECONDS = 3.0
 EXCHANGE_SHARE = 0.03

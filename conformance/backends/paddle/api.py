@@ -1,0 +1,40 @@
+"""A case as its record's call of Paddle's public API."""
+
+import contextlib
+from types import SimpleNamespace
+
+import numpy as np
+
+from conformance.cases.case import EngineSpec
+from conformance.ops import records
+from conformance.planning.calls import Operand, source_of
+from reference.dtypes import Tensors
+from reference.errors import InvalidInput
+from reference.slots import grouped
+
+
+def call_of(spec: EngineSpec, inputs: Tensors) -> str | None:
+    """An expression in `paddle` and `x`, the inputs by name. None where only a legacy program has it."""
+    record = records().get(spec.op)
+    if not (record and record.paddle):
+        return None
+    operands = grouped({name: Operand(name, each.dtype.name, each.shape) for name, each in inputs.items()})
+    overriding = [slot for slot in operands if slot in record.tensors]
+    attrs = spec.full_attrs | {record.tensors[slot].split()[0]: operands[slot] for slot in overriding}
+    if len({record.tensors[slot] for slot in overriding}) < len(overriding):
+        return None
+    others = [operands.get(slot) for slot in record.reference.inputs if slot not in record.tensors]
+    call = record.paddle(SimpleNamespace(**attrs), *others)
+    return None if call is None else source_of(call)
+
+
+def quirk_of(spec: EngineSpec, inputs: Tensors, is_legacy: bool) -> str | None:
+    """What Paddle's CPU kernel is known to get wrong here."""
+    record = records()[spec.op]
+    arrays = list(map(grouped(inputs).get, record.reference.inputs))
+    for quirk, is_met in {**record.quirks, **(record.legacy_quirks if is_legacy else {})}.items():
+        # A test may take for granted that the input is valid.
+        with contextlib.suppress(InvalidInput, ValueError, IndexError), np.errstate(all="ignore"):
+            if is_met(SimpleNamespace(**spec.full_attrs), *arrays):
+                return quirk
+    return None

@@ -1,0 +1,1 @@
+"""What a case is, its data, and its file format."""

@@ -1,0 +1,1 @@
+"""From outputs to a status, and from a status to whether it was expected."""

@@ -1,0 +1,200 @@
+"""Runs one case on a backend, and decides its status."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from conformance.backends.base import Backend, Engine, OutOfBounds, Refused
+from conformance.cases.case import Case, for_json
+from conformance.judging.compare import Comparison, compare
+from reference.accuracy import Outcome, Rule, exact
+from reference.catalogue import catalogue
+from reference.dtypes import Tensors
+from reference.errors import InvalidInput, Lacking, Undefined, Unsupported
+from reference.judging import decisive_checks, in_fp16, misfit
+from reports.results import Result, Status
+from reports.wording import clipped
+
+MAX_REASON, MAX_LOG = 2000, 16_000
+
+
+def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Result:
+    spec = case.engine
+    return Result(
+        case.id,
+        spec.op,
+        status,
+        name=case.name,
+        mode=case.mode,
+        dtype=spec.dtype_label,
+        shape_mode=spec.shape_mode,
+        shape=case.shape,
+        data=case.data,
+        attrs={name: for_json(value) for name, value in spec.full_attrs.items()},
+        input_shapes=case.input_shapes,
+        model_ops=list(case.model_ops),
+        invalid=case.invalid,
+        reason=clipped(reason, MAX_REASON),
+        log=clipped(log, MAX_LOG),
+    )
+
+
+def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
+    """`engine` builds the case's engine, or gives again what that gave or raised."""
+    if case.declined:
+        return result_of(case, "unsupported", case.declined)
+    if backend.target.traits.needs_given_outputs and case.outputs is None and not case.invalid:
+        return result_of(case, "unsupported", "the case gives no outputs to hold the reference to")
+    if lack := backend.lacks(
+        case.engine, (each.dtype for each in case.engine.inputs.values() if not each.weights)
+    ):
+        return _declined(case, Lacking(lack))
+    inputs = case.inputs(backend.target.seed)
+    for array in inputs.values():
+        array.flags.writeable = False
+    expected = expected_of(case, inputs)
+    must_decline = backend.target.traits.tests_converters and case.engine.op in catalogue()
+    if isinstance(expected, Undefined if must_decline else Unsupported):
+        return result_of(case, "unsupported", str(expected))
+    if lack := backend.lacks(case.engine, _output_dtypes(case, expected)):
+        return _declined(case, Lacking(lack))
+    is_invalid = isinstance(expected, InvalidInput)
+    try:
+        built = engine()
+        got = built.run(inputs)
+    except Unsupported as declined:
+        result = _declined(case, declined)
+    except (InvalidInput, Refused) as rejection:
+        result = _rejected(case, rejection, is_invalid)
+    except OutOfBounds as fault:
+        result = result_of(case, "fail", str(fault))
+    else:
+        if isinstance(expected, Exception):
+            kind = "an invalid input was accepted" if is_invalid else "it ran, but must be declined"
+            result = result_of(case, "fail", f"{kind}: {expected}")
+        else:
+            result = _on_any_version(
+                case, backend, Outcome(got, expected, inputs, case.engine.full_attrs), built
+            )
+    result.invalid, result.optimization_level = is_invalid, backend.optimization_level(case.engine)
+    return result
+
+
+def _declined(case: Case, why: Unsupported) -> Result:
+    result = result_of(case, "unsupported", str(why) or "declined, with no reason given")
+    result.lacking = isinstance(why, Lacking)
+    return result
+
+
+def _output_dtypes(case: Case, expected: Tensors | Exception) -> list[str]:
+    """An engine may give indices as int32."""
+    op, outputs = catalogue().get(case.engine.op), {} if isinstance(expected, Exception) else expected
+    return [each.dtype.name for name, each in outputs.items() if not (op and name in op.index_outputs)]
+
+
+def errored(case: Case, error: BaseException) -> Result:
+    return result_of(case, "error", described(error), "".join(traceback.format_exception(error)))
+
+
+def described(error: BaseException) -> str:
+    """traceback copes with an exception that cannot be printed."""
+    return clipped(
+        f"{type(error).__name__}: {traceback.TracebackException.from_exception(error)}", MAX_REASON
+    )
+
+
+def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupported:
+    if case.outputs is not None:
+        return case.outputs
+    op = catalogue().get(case.engine.op)
+    try:
+        outputs = (
+            op(inputs, case.engine.attrs)
+            if op
+            else Unsupported(f"there is no reference for {case.engine.op}")
+        )
+    except InvalidInput as invalid:
+        return invalid
+    except Unsupported as declined:
+        outputs = declined
+    if case.invalid:
+        return InvalidInput(
+            str(outputs) if isinstance(outputs, Undefined) else "the case says that it is an error"
+        )
+    return outputs
+
+
+def expected_in_fp16(case: Case, backend: Backend, inputs: Tensors) -> Tensors | None:
+    """The second answer that is right, where the engine may use fp16 inside."""
+    op = catalogue().get(case.engine.op)
+    if not (op and case.engine.fp16_inside and backend.target.traits.tests_converters):
+        return None
+    if case.outputs is not None:
+        return in_fp16(case.outputs)
+    outputs = expected_of(case, in_fp16(inputs))
+    return None if isinstance(outputs, Exception) else in_fp16(outputs)
+
+
+def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -> Result:
+    by = rejection.by if isinstance(rejection, Refused) else "InvalidInput"
+    if is_invalid:
+        return msgspec.structs.replace(result_of(case, "pass", str(rejection)), rejected_by=by)
+    if by in ("InvalidInput", "assertion"):
+        return result_of(case, "fail", f"a valid input was rejected: {rejection}")
+    return result_of(case, "error", str(rejection))
+
+
+def _on_any_version(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
+    result = _compared(case, backend, outcome, engine)
+    for difference, got in engine.elsewhere(outcome.inputs) if result.status == "pass" else ():
+        if all(got[slot].tobytes() == array.tobytes() for slot, array in outcome.got.items()):
+            continue
+        if (other := _compared(case, backend, replace(outcome, got=got), engine)).status == "pass":
+            continue
+        if difference.was_seen:
+            other.reason = f"right on TensorRT 8, but wrong where {difference.what}: {other.reason}"
+            return other
+        result.wrong_if = result.wrong_if or difference.what
+    return result
+
+
+def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
+    op = catalogue().get(case.engine.op)
+    got = {slot: array for slot, array in outcome.got.items() if slot not in engine.not_judged}
+    if op and not backend.has_int64:
+        got |= {
+            slot: got[slot].astype(np.int64)
+            for slot, want in outcome.want.items()
+            if slot in op.index_outputs
+            and slot in got
+            and (got[slot].dtype.name, want.dtype.name) == ("int32", "int64")
+        }
+    judged = {slot: want for slot, want in outcome.want.items() if slot not in engine.not_judged}
+    if reason := misfit(got, judged):
+        return result_of(case, "fail", reason)
+    outcome = replace(outcome, got={slot: got[slot] for slot in judged})
+    comparison = Comparison()
+    if judged:
+        rule = backend.rule(op) if op else exact
+        comparison = _by_rule(rule, outcome, None)
+        if comparison.reason and (halves := expected_in_fp16(case, backend, outcome.inputs)):
+            comparison = _by_rule(rule, outcome, halves)
+    result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
+    result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
+    result.not_judged = list(engine.not_judged)
+    if engine.not_judged and not comparison.reason:
+        result.status = "unsupported"
+        result.reason = f"{', '.join(engine.not_judged)} not judged: {engine.why_not_judged}"
+    return result
+
+
+def _by_rule(rule: Rule, outcome: Outcome, want_in_fp16: Tensors | None) -> Comparison:
+    """A user's rule may forget an output, which would then pass with any values."""
+    checks = decisive_checks(rule, outcome, want_in_fp16)
+    comparison = compare(checks)
+    if not comparison.reason and (unchecked := outcome.got.keys() - {check.output for check in checks}):
+        comparison.reason = f"the op's rule does not check {min(unchecked)}"
+    return comparison

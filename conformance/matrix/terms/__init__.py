@@ -1,1 +1,0 @@
-"""The terms in which matrices are declared."""

@@ -1,0 +1,117 @@
+import math
+from typing import Any
+
+import numpy as np
+
+from conformance.cases.data import FINITE, LONE, Draw
+from conformance.planning.calls import F
+from conformance.planning.images import weighted
+from conformance.planning.record import DTYPE, Factor, Input, Record, Row, example
+from conformance.planning.sizes import at
+from reference.dtypes import Array
+
+
+def _signed(draw: Draw) -> Array:
+    return draw.within(0.25, 4)
+
+
+def _variances(draw: Draw) -> Array:
+    """The first is as small as a usual epsilon."""
+    return np.where(
+        draw.positions == 0, draw.within(2**-14, 2**-13, signed=False), draw.within(2**-12, 4, signed=False)
+    )
+
+
+def _parameters(row: Row, count: int, *more: str) -> dict[str, Input]:
+    """Paddle keeps them in fp32 for 16-bit data too."""
+    return dict.fromkeys(
+        [*row["_parameters"], *more], Input([count], "float64" if row[DTYPE] == "float64" else "float32")
+    )
+
+
+def _channel_axis(row: Row) -> int:
+    return -1 if row["data_layout"] == "NHWC" else 1
+
+
+def _batch_inputs(row: Row) -> dict[str, Any]:
+    channels = weighted(row, row.shape[axis := row.axis(_channel_axis(row))])
+    return {"X": row.resized({axis: channels}), **_parameters(row, at(channels, "opt"), "Mean", "Variance")}
+
+
+def _batch_call(a: Any, x: Any, scale: Any, bias: Any, mean: Any, variance: Any) -> Any:
+    frozen = a.use_global_stats or (a.is_test and not a.trainable_statistics)
+    return F.batch_norm(
+        x, mean, variance, scale, bias, not frozen, epsilon=a.epsilon, data_format=a.data_layout
+    )
+
+
+def _layer_inputs(row: Row) -> dict[str, Any]:
+    begin = row["begin_norm_axis"]
+    covered = [weighted(row, size) if row["_parameters"] else size for size in row.shape[begin:]]
+    return {
+        "X": row.shape[:begin] + covered,
+        **_parameters(row, math.prod(at(size, "opt") for size in covered)),
+    }
+
+
+def _layer_call(a: Any, x: Any, scale: Any, bias: Any) -> Any:
+    covered = x.shape[a.begin_norm_axis :]
+    return F.layer_norm(x, covered, scale, bias, a.epsilon) if 0 < a.begin_norm_axis < x.ndim else None
+
+
+_PARAMETERS: Factor = {"": ["Scale", "Bias"], "scale_only": ["Scale"], "bias_only": ["Bias"], "bare": []}
+_MAKERS = {"Scale": _signed, "Bias": _signed, "Mean": _signed, "Variance": _variances}
+
+RECORDS = [
+    Record(
+        "batch_norm",
+        _batch_call,
+        saved_as={"batch_norm": "X Mean Variance Scale Bias"},
+        renamed={"data_format": "data_layout"},
+        factors={
+            "data_layout": {"nchw": "NCHW", "nhwc": "NHWC"},
+            "epsilon": {"": 1e-5, "epsilon_large": 1e-3, "epsilon0": 0.0},
+            "statistics": {"": {"is_test": True}, "frozen": {"use_global_stats": True}},
+            "_parameters": _PARAMETERS,
+        },
+        inputs=_batch_inputs,
+        ranks=(4, 2, 3, 5),
+        along=_channel_axis,
+        data=(*FINITE, "nan", "nonfinite"),
+        makers=_MAKERS,
+        models={"model": example("", [1, 512, 7, 7])},
+        examples={
+            "epsilon_above_legacy": example(epsilon=0.01),
+            "training": example("opt", is_test=False),
+            "training_statistics": example("opt", trainable_statistics=True),
+        },
+        invalid={
+            "rank1": example(X=[3]),
+            "rank6": example(X=[2, 3, 2, 2, 1, 1]),
+            "channels": example(X=[2, 4, 5, 7]),
+            "layout": example(data_layout="CHWN"),
+        },
+    ),
+    Record(
+        "layer_norm",
+        _layer_call,
+        saved_as={"layer_norm": "X Scale Bias"},
+        factors={
+            "begin_norm_axis": {"last_axis": lambda row: row.rank - 1, "axis1": 1, "axis2": 2},
+            "epsilon": {"": 1e-5, "epsilon_large": 1e-3, "epsilon_tiny": 1e-12},
+            "_parameters": _PARAMETERS,
+        },
+        inputs=_layer_inputs,
+        ranks=(3, 2, 4, 5, 6),
+        data=(*FINITE, *LONE, "hundreds", "offset", "tiny", "first", "last"),
+        makers=_MAKERS,
+        models={"model": example("", [16, 768])},
+        invalid={
+            "axis_zero": example("bare", begin_norm_axis=0),
+            "axis_negative": example(begin_norm_axis=-1),
+            "axis_of_rank": example("bare", begin_norm_axis=3),
+            "short_scale": example(begin_norm_axis=1),
+            "epsilon": example(epsilon=-1e-5),
+        },
+    ),
+]

@@ -1,0 +1,100 @@
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from conformance.cases.data import EXACT, FINITE, LONE
+from conformance.planning.calls import F
+from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of
+from conformance.planning.record import SHAPE, Factor, Record, Row, example
+from conformance.planning.sizes import Sizes
+
+
+def _call(a: Any, x: Any) -> Any:
+    if a.global_pooling or a.pooling_type not in ("max", "avg"):
+        return None
+    if a.adaptive and a.pooling_type == "max":
+        return F.adaptive_max_pool2d(x, a.ksize) if a.data_format == "NCHW" else None
+    if a.adaptive:
+        return F.adaptive_avg_pool2d(x, a.ksize, a.data_format)
+    if a.ceil_mode and a.padding_algorithm == "VALID":
+        return None
+    shared = {"ceil_mode": a.ceil_mode, "data_format": a.data_format}
+    if a.pooling_type == "max":
+        return F.max_pool2d(x, a.ksize, a.strides, padding_of(a), **shared)
+    return F.avg_pool2d(x, a.ksize, a.strides, padding_of(a), exclusive=a.exclusive, **shared)
+
+
+def _inputs(row: Row) -> dict[str, Sizes]:
+    row.require(row.labels[SHAPE] != "empty_axis")  # An image with no pixels has no windows to define.
+    return {"X": in_layout(row["data_format"], row.shape)}
+
+
+def _data(*kinds: str) -> Callable[[Row], tuple[str, ...]]:
+    """In Paddle's kernels a NaN wins only if it comes last in its window, so maxima are given none."""
+    return lambda row: (*kinds, *(["posinf"] if row["pooling_type"] == "max" else LONE))
+
+
+def _with_index(attrs: dict[str, Any]) -> dict[str, Any]:
+    return {"ksize" if name == "kernel_size" else name: each for name, each in attrs.items()} | {
+        "pooling_type": "max"
+    }
+
+
+_FACTORS: Mapping[str, Factor] = {
+    "pooling_type": {"max": "max", "avg": "avg"},
+    "ksize": {"": [3, 4], "k1x1": [1, 1], "k2x2": [2, 2], "k7x5": [7, 5]},
+    "strides": {"": [2, 3], "dense": [1, 1], "halved": [2, 2]},
+    "padding": PADDINGS,
+    "ceil_mode": {"": False, "ceil": True},
+    "exclusive": {"": True, "counted": False},
+    "windows": {"": {}, "adaptive": {"adaptive": True}, "global": {"global_pooling": True}},
+    "data_format": LAYOUTS,
+}
+
+RECORDS = [
+    Record(
+        "pool2d",
+        _call,
+        saved_as={"pool2d": "X ksize"},
+        synonyms={"max_pool2d_with_index": _with_index},
+        factors=_FACTORS,
+        geometry=list(_FACTORS),
+        inputs=_inputs,
+        axes={"batch": (1, 2, 3), "channels": 3, "height": (6, 7, 12), "width": (7, 10, 13)},
+        along="width",
+        long=LONG_SIDE,
+        data=_data(*FINITE),
+        large_data=_data(*EXACT),
+        models={
+            "model": example("halved", [1, 64, 28, 28], ksize=[3, 3], paddings=[1, 1]),
+            "model_head": example("avg adaptive k1x1", [1, 2048, 7, 7]),
+        },
+        examples={
+            "overhang": example("avg halved", ksize=[8, 3]),
+            "more_bins_than_pixels": example("avg adaptive dynamic", ksize=[8, 3]),
+            "bin_for_each_pixel": example("avg global", adaptive=True),
+        },
+        invalid={
+            "rank3": example("", [3, 7, 10]),
+            "one_size": example(ksize=[2]),
+            "three_pads": example(paddings=[1, 1, 1]),
+            "stride_zero": example("avg", strides=[0, 1]),
+            "type": example(pooling_type="min"),
+            "wide_window": example("avg dense", ksize=[10, 2]),
+        },
+        quirks={
+            "a maximum starts from the lowest float32, and keeps only a last NaN": lambda a, x: (
+                a.pooling_type == "max" and not (x > -np.inf).all()
+            )
+        },
+        legacy_quirks={
+            "an unknown pooling_type leaves the output unwritten": lambda a, x: (
+                a.pooling_type not in ("max", "avg")
+            ),
+            "a maximum ignores `adaptive` but for its output's size": lambda a, x: (
+                a.pooling_type == "max" and a.adaptive
+            ),
+        },
+    )
+]

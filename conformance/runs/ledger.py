@@ -1,0 +1,101 @@
+"""A run's results: expectations applied, kept on disk as they come, and reported at the end."""
+
+import datetime
+import shlex
+import time
+from pathlib import Path
+
+from conformance.backends.traits import those_with
+from conformance.cases.case import op_in
+from conformance.judging import expectations
+from conformance.runs.options import Scope, Target
+from conformance.runs.selection import Plan
+from reference.catalogue import catalogue
+from reports import folder
+from reports.errors import UsageError
+from reports.files import FILES, write_reports
+from reports.reading import read_runs
+from reports.results import Environment, Result, Run
+from reports.writing import Appender, write_run
+
+RERUN_OUT = Path("results", "rerun")
+"""Where a rerun writes, so that it does not replace the run that it came from."""
+
+
+class Ledger:
+    def __init__(self, target: Target, scope: Scope, plan: Plan, environment: Environment) -> None:
+        out = scope.out
+        if scope.latency and not target.traits.measures_latency:
+            raise UsageError(
+                f"only the {those_with('measures_latency')} backend measures latency, not {environment.label}"
+            )
+        if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
+            raise UsageError("--latency times the matrix's *-static-model-* cases, and none is selected")
+        if scope.latency and "cuda-bindings" not in environment.versions:
+            raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
+        ops = set(map(op_in, plan.all_ids))
+        if not (target.cases or target.model):
+            ops.update(catalogue())  # The matrix has them all, though --op builds only a part of it.
+        if environment.converters and not ops & environment.converters.keys():
+            raise UsageError(f"{target.converters}: no case has the op {' or '.join(environment.converters)}")
+        users = expectations.read(scope.expectations) if scope.expectations else []
+        self._expectations = expectations.Expectations(
+            users, environment, on_matrix=not (target.cases or target.model), may_decline=bool(target.cases)
+        )
+        self._plan, self._out, self._began = plan, out, time.monotonic()
+        started = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
+        self.run = Run(
+            environment=environment, selection=plan.selection, command=target.command, started=started
+        )
+        self.results: dict[str, Result] = {}
+        if scope.resume:
+            self._resume()
+        self._appender = None
+        if out:
+            for name in FILES:  # They would describe an earlier run if this one were killed.
+                (out / name).unlink(missing_ok=True)
+            self.run.results = list(self.results.values())
+            self._appender = Appender(self.run, out / "results.json")
+            folder.unmark_outdated(out)
+
+    def _resume(self) -> None:
+        if not self._out:
+            raise UsageError("--resume needs --out")
+        if not (path := self._out / "results.json").exists():
+            return
+        earlier, *others = read_runs(path)
+        earlier.environment.commit = self.run.environment.commit  # The fingerprint speaks for the code.
+        if others or earlier.environment != self.run.environment:
+            raise UsageError(f"cannot resume {path}: it has another backend, version, GPU, seed or settings")
+        if earlier.selection != self.run.selection:
+            raise UsageError(
+                f"cannot resume {path}: its cases or its code have changed. Run without --resume"
+            )
+        self.run.started, self.run.seconds = earlier.started, earlier.seconds
+        for result in earlier.results:
+            self.results[result.id] = self._judged(result)
+
+    def _judged(self, result: Result) -> Result:
+        self._expectations.apply(result)
+        result.rerun = f"{self.run.command} --op {result.op} -k {shlex.quote(result.id)} --out {RERUN_OUT}"
+        return result
+
+    def add(self, result: Result) -> None:
+        """A second result for a case, from the latency pass, is kept for the final file."""
+        self._judged(result)
+        if self._appender and result.id not in self.results:
+            self._appender.add(result)
+        self.results[result.id] = result
+
+    def finish(self, interrupted: bool = False) -> Run:
+        run, plan = self.run, self._plan
+        run.results = [self.results[case.id] for case in plan.cases if case.id in self.results]
+        run.seconds = round(run.seconds + time.monotonic() - self._began, 3)
+        run.complete = not interrupted and len(run.results) == plan.selection.planned
+        if not plan.selection.filters:
+            run.stale_expectations = self._expectations.stale(plan.all_ids)
+        if self._out and self._appender:
+            self._appender.close()
+            write_run(run, self._out / "results.json")
+            write_reports([run], self._out)
+        return run

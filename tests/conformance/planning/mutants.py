@@ -1,0 +1,88 @@
+"""Wrong converters that follow from the records, against the matrix on the simulator.
+
+python -m tests.conformance.planning.mutants [OP...]     # all of them; the tests take a sample
+"""
+
+import functools
+import random
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+from conformance import built_in_converter
+from conformance.backends.base import create
+from conformance.judging.verdict import judge
+from conformance.ops import records
+from conformance.planning import plans
+from conformance.planning.mutations import Judge, mistake
+from conformance.planning.needs import combinations, every_value, to_catch
+from conformance.planning.record import Row
+from conformance.planning.validity import checked
+from conformance.runs.options import Target
+
+sim = functools.cache(lambda: create(Target("sim")))
+
+
+def random_rows(record, values, count):
+    """Valid rows with these values, drawn without the planner."""
+    draw = random.Random(repr(values))
+    for _ in range(count):
+        labels = {name: draw.choice(list(factor)) for name, factor in record.all_factors.items()}
+        usual = {name: label for name, label in record.usual.labels.items() if draw.random() < 0.5}
+        if planned := checked(Row(record, labels | usual | dict(values))):
+            yield planned
+
+
+def shows(planned, mutation):
+    wrong = mistake(planned.row, setup := planned.setup, mutation)
+    return wrong is not None and Judge(planned.row, setup).catches(wrong)
+
+
+def is_caught(planned, mutation):
+    """By the verdict on a real network. What the simulator lacks is left to the reference."""
+    setup, backend = planned.setup, sim()
+    if not (wrong := mistake(planned.row, setup, mutation)):
+        return False
+    op = setup.spec.op
+    backend.converters[op] = lambda ctx, inputs, attrs: built_in_converter(op)(
+        ctx, wrong.kept(inputs), dict(wrong.attrs)
+    )
+    engine = functools.cache(lambda: backend.build(setup.spec))
+    for case in setup.cases():
+        try:
+            status = judge(case, backend, engine).status
+        except Exception:  # A run calls that an error, which fails it too.
+            return True
+        if status != "pass":
+            return status != "unsupported" or shows(planned, mutation)
+    return False
+
+
+def outcome(op, sample=None):
+    """How many mutants were caught, and those that were not though they change some result."""
+    record = records()[op]
+    plan = plans.read(record)
+    needs = [
+        need for values in combinations(record, every_value(record)) for need in to_catch(record, values)
+    ]
+    if sample:
+        needs = random.Random(op).sample(needs, min(sample, len(needs)))
+    catches = functools.cache(lambda place, mutation: is_caught(plan[place], mutation))
+    caught, survivors = 0, []
+    for values, mutation in needs:
+        places = (place for place, each in enumerate(plan) if dict(values).items() <= each.row.labels.items())
+        if any(catches(place, mutation) for place in places):
+            caught += 1
+        elif witness := next(
+            (each for each in random_rows(record, values, 8) if shows(each, mutation)), None
+        ):
+            survivors.append((values, mutation, witness.row.unusual))
+    return caught, survivors
+
+
+if __name__ == "__main__":
+    ops, missed = sys.argv[1:] or list(records()), 0
+    with ProcessPoolExecutor() as pool:
+        for op, (caught, survivors) in zip(ops, pool.map(outcome, ops), strict=True):
+            print(f"{op}: {caught} caught, {len(survivors)} not", *survivors, sep="\n  ", flush=True)
+            missed += len(survivors)
+    sys.exit(bool(missed))

@@ -1,0 +1,102 @@
+"""What `trtconform ops` promises, for every op."""
+
+import functools
+import itertools
+from dataclasses import replace
+
+import pytest
+
+from conformance.ops import records
+from conformance.planning import planner, plans
+from conformance.planning.matrix import cases_of
+from conformance.planning.needs import combinations, every_value
+from conformance.planning.record import AXES
+from conformance.siblings import ROOT
+from reference.catalogue import catalogue
+from tests.conformance.planning import mutants
+
+every_op = pytest.mark.parametrize("op", records())
+cases = functools.lru_cache(1)(lambda op: list(cases_of(records()[op])))
+EXTEND = "run: python -m conformance.planning"
+
+
+def test_an_op_is_a_reference_a_converter_and_a_record_of_one_family():
+    families = [
+        {each.name for each in (ROOT / name / "ops").glob("*.py")}
+        for name in ("reference", "converters", "conformance")
+    ]
+    assert families[0] == families[1] == families[2]
+    assert set(records()) == set(catalogue()) == {each.stem for each in plans.FOLDER.iterdir()}
+
+
+@every_op
+def test_every_valid_combination_is_in_an_engine_with_the_fewest_caveats(op):
+    record, fewest = records()[op], {}
+    for planned in plans.read(record):
+        for values in combinations(record, planned.row.labels.items()):
+            fewest[values] = min(planned.caveats, fewest.get(values, 9))
+    for values in combinations(record, every_value(record)):
+        tries = 10 if values not in fewest else 2 * (fewest[values] > 1)
+        for other in mutants.random_rows(record, values, tries):
+            assert other.caveats >= fewest.get(values, 9), f"{values} is in {other.row.unusual}: {EXTEND}"
+
+
+@every_op
+def test_every_rank_is_met_and_every_axis_is_long(op):
+    record = records()[op]
+    valid = [case for case in cases(op) if not case.invalid and case.engine.dtype_label == "fp32"]
+    rows = [each.row for each in plans.read(record)]
+    assert {row.rank for row in rows} == set(record.all_factors["rank"].values())
+    long_axes = {
+        axis
+        for row in rows
+        if row.labels["shape"].startswith("long") and row["dtype"] == "float16"
+        for axis, size in enumerate(row.shape)
+        if isinstance(size, tuple) and size[1] > 2048 and size[1] % 2
+    }
+    assert long_axes == set(range(max(row.rank for row in rows)))
+    assert any(size > 2048 for case in valid for shape in case.input_shapes.values() for size in shape)
+
+
+@pytest.mark.parametrize("op", [op for op, record in records().items() if not record.axes])
+def test_a_rank_that_the_record_leaves_out_is_invalid(op):
+    record = records()[op]
+    for rank in set(range(7)) - set(record.ranks):
+        assert not list(mutants.random_rows(replace(record, ranks=[rank]), (), 6)), rank
+
+
+@every_op
+def test_each_precision_has_an_engine_at_the_default_optimisation_level(op):
+    valid = [case.engine for case in cases(op) if not case.invalid]
+    at_default = {each.dtype_label for each in valid if each.optimization_level is None}
+    assert at_default == {each.dtype_label for each in valid} - {"fp64", "int8"}
+    assert {case.engine.dtype_label for case in cases(op) if case.timed} == {"fp32", "fp16", "mixed", "bf16"}
+
+
+@pytest.mark.parametrize("op", [op for op, record in records().items() if record.factors])
+def test_a_sample_of_generated_mutants_is_caught(op):
+    caught, survivors = mutants.outcome(op, sample=12)
+    assert (survivors, caught > 0) == ([], True), EXTEND
+
+
+@every_op
+def test_no_planned_engine_has_changed_its_id_or_its_inputs(op):
+    """To try another value, give it another label. Users' baselines and expectations hold these ids."""
+    record = records()[op]
+    assert "".join(map(plans.line_of, plans.read(record))) == plans.path_of(record).read_text()
+
+
+def test_a_further_value_and_a_further_factor_only_add_cases():
+    def spelled(plan):
+        every = itertools.chain.from_iterable(each.setup.cases() for each in plan)
+        return {case.id: (case.engine.full_attrs, case.inputs(0)["X"].tobytes()) for case in every}
+
+    record = records()["softmax"]
+    factors = {
+        "axis": {**dict(list(AXES.items())[:3]), "axis3": 3, **AXES},
+        "use_cudnn": {"": True, "plain": False},
+    }
+    grown = replace(record, factors=factors, data=("distinct", "tiny", *record.data[1:]))
+    before, after = spelled(plans.read(record)), spelled(planner.extended(grown, plans.read(grown)))
+    assert all(after[key] == each for key, each in before.items())
+    assert any("axis3_plain" in each for each in after)

@@ -1,0 +1,78 @@
+"""The built-in matrix covers what it says, and the references and converters hold on all of it."""
+
+import collections
+import hashlib
+import itertools
+import re
+
+import pytest
+
+from conformance.cases.data import Recipe, kinds
+from conformance.planning.matrix import built_in_cases
+from conformance.siblings import ROOT
+from reference.catalogue import catalogue
+from reference.dtypes import DTYPES
+from reference.errors import InvalidInput, Unsupported
+
+CASES = built_in_cases()
+
+
+def test_ids_are_unique_and_each_picks_one_case_with_k():
+    ids = sorted(case.id.lower() for case in CASES)
+    assert all(re.fullmatch(r"[a-z0-9_.-]+", each) for each in ids)
+    assert not [a for a, b in itertools.pairwise(ids) if b.startswith(a)]
+
+
+def test_the_references_reject_exactly_the_invalid_cases():
+    def is_rejected(case):
+        try:
+            catalogue()[case.engine.op](case.inputs(0), case.engine.attrs)
+        except (InvalidInput, Unsupported) as error:
+            return isinstance(error, InvalidInput)
+        return False
+
+    one_of_each_shape = {
+        (case.engine, case.shape): case for case in CASES if case.engine.optimization_level == 0
+    }.values()
+    assert not [case.id for case in one_of_each_shape if is_rejected(case) != case.invalid]
+
+
+def test_the_ids_in_the_manual_exist():
+    text = "".join(each.read_text() for each in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+    named = set(re.findall(r"\b\w+-\w+-(?:fp\d+|mixed)-(?:static|dynamic|implicit)-[\w.]+-\w+", text))
+    assert {
+        "pad3d-reflect_ndhwc-fp16-dynamic-unpadded.max-nan",
+        "dropout-upscale_p30-fp16-static-model-bits",
+    } <= named
+    assert named <= {case.id for case in CASES}
+
+
+def test_data_is_the_same_everywhere():
+    digest = hashlib.sha256()
+    for dtype in ("float32", "float16", "bfloat16", "int32", "int64", "bool"):
+        for kind in kinds(dtype):
+            array = Recipe(dtype).drawn(kind, (7, 11), "key", {})
+            assert (array.dtype, array.shape) == (DTYPES[dtype], (7, 11))
+            digest.update(array.tobytes())
+    assert digest.hexdigest()[:16] == "0f55d567d6ae2ca8"
+
+
+def test_data_follows_the_seed():
+    case = next(case for case in CASES if case.timed)
+    assert case.inputs(0)["X"].tobytes() == case.inputs(0)["X"].tobytes() != case.inputs(1)["X"].tobytes()
+
+
+def test_paddle_agrees_with_the_references_on_the_whole_matrix(command):
+    pytest.importorskip("paddle")
+    done = command("--backend=paddle")
+    assert done.status == 0, done.output
+    passed = collections.Counter(each["op"] for each in done.results if each["status"] == "pass")
+    assert all(
+        passed[op] > total / 2 for op, total in collections.Counter(c.engine.op for c in CASES).items()
+    )
+
+
+def test_weights_follow_the_seed():
+    case = next(case for case in CASES if case.engine.op == "conv2d")
+    first, again, other = (case.inputs(seed)["Filter"].tobytes() for seed in (0, 0, 1))
+    assert first == again != other

@@ -1,0 +1,96 @@
+"""Each float attribute means what it does in a program that Paddle 3 saves."""
+
+import json
+
+import numpy as np
+import pytest
+
+from conformance.cases import casefile
+from reference.catalogue import catalogue
+from tests.lines import line, tensor
+
+paddle = pytest.importorskip("paddle")
+F = paddle.nn.functional
+ODD = 2.0**24 + 1
+VOLUME, COLUMN = np.ones((1, 1, 1, 1, 2)), np.arange(30.0).reshape(1, 1, 30, 1)
+NEAREST = {"interp_method": "nearest", "align_corners": False}
+WIDE, WHOLE = np.array([[-1.0, 0.5, 1.0]]), np.array([[1, 2**25]])
+PADS = [1, 0, 0, 0, 0, 0]
+CALLS = [
+    ("leaky_relu", {"alpha": 0.3}, WIDE, lambda x: F.leaky_relu(x, 0.3)),
+    ("hard_sigmoid", {"slope": 0.3, "offset": 0.4}, WIDE, lambda x: F.hardsigmoid(x, 0.3, 0.4)),
+    ("scale", {"scale": 0.3, "bias": 0.7}, WIDE, lambda x: paddle.scale(x, 0.3, 0.7)),
+    ("scale", {"scale": ODD, "bias": ODD}, WHOLE, lambda x: paddle.scale(x, ODD, ODD)),
+    ("clip", {"min": 0.3, "max": 0.7}, WIDE, lambda x: paddle.clip(x, 0.3, 0.7)),
+    ("clip", {"min": 0.0, "max": ODD}, WHOLE, lambda x: paddle.clip(x, 0, int(ODD))),
+    ("pad", {"paddings": [0, 0, 1, 0], "pad_value": 0.3}, WIDE, lambda x: F.pad(x, [0, 0, 1, 0], value=0.3)),
+    ("pad", {"paddings": [0, 0, 1, 0], "pad_value": ODD}, WHOLE, lambda x: F.pad(x, [0, 0, 1, 0], value=ODD)),
+    ("pad3d", {"paddings": PADS, "value": 0.3}, VOLUME, lambda x: F.pad(x, PADS, value=0.3)),
+    ("pad3d", {"paddings": PADS, "value": ODD}, VOLUME.astype("int32"), lambda x: F.pad(x, PADS, value=ODD)),
+    (
+        "dropout",
+        {"dropout_prob": 0.3, "is_test": True},
+        WIDE,
+        lambda x: F.dropout(x, 0.3, training=False, mode="downscale_in_infer"),
+    ),
+    ("layer_norm", {"epsilon": 3e-4}, WIDE / 100, lambda x: F.layer_norm(x, [3], epsilon=3e-4)),
+    *(
+        (
+            "nearest_interp_v2",
+            {**NEAREST, "scale": [s, 1.0]},
+            COLUMN,
+            lambda x, s=s: F.interpolate(x, scale_factor=[s, 1.0]),
+        )
+        for s in (1.7, 2.3, 1.3, 0.7, float(np.float32(1.3)))
+    ),
+]
+
+
+@pytest.mark.parametrize(("op", "attrs", "x", "call"), CALLS, ids=[each[0] for each in CALLS])
+def test_the_reference_computes_what_a_saved_program_does(op, attrs, x, call, tmp_path):
+    with paddle.pir_utils.IrGuard(), paddle.static.program_guard(paddle.static.Program()):
+        executor, fed = (
+            paddle.static.Executor(paddle.CPUPlace()),
+            paddle.static.data("x", x.shape, x.dtype.name),
+        )
+        (got,) = executor.run(feed={"x": x}, fetch_list=[call(fed)])
+    (want,) = catalogue()[op]({"X": x}, attrs).values()
+    np.testing.assert_allclose(got, want, rtol=1e-14, strict=True)
+
+
+def test_the_calls_cover_every_float_attribute_that_bears_on_a_result():
+    floats = {
+        (op.name, name)
+        for op in catalogue().values()
+        for name, each in op.attributes.items()
+        if "float" in str(each.annotation) and op.function.__module__.startswith("reference.")
+    }
+    unread = {
+        ("relu6", "threshold"),
+        ("batch_norm", "momentum"),
+        *(("hard_swish", each) for each in ("threshold", "scale", "offset")),
+    }
+    shared = {("batch_norm", "epsilon"), ("bilinear_interp_v2", "scale")}
+    assert floats - unread - shared == {(op, name) for op, attrs, _, _ in CALLS for name in attrs} & floats
+
+
+def test_a_pdmodel_keeps_paddle_2s_product_in_float32(command):
+    with paddle.pir_utils.OldIrGuard():
+        paddle.enable_static()
+        with paddle.static.program_guard(program := paddle.static.Program()):
+            x = paddle.static.data("x", [-1, 1, -1, -1])
+            y = F.interpolate(x, scale_factor=1.3)
+            paddle.static.io.prepend_feed_ops(program, ["x"])
+            paddle.static.io.append_fetch_ops(program, [y.name])
+            F.relu(y)
+        (command.folder / "m.pdmodel").write_bytes(program.desc.serialize_to_string())
+        paddle.disable_static()
+    done = command("--model=m.pdmodel", "--shape=x=1x1x10x10")
+    assert (done.status, done.results[1]["input_shapes"]["X"]) == (0, [1, 1, 13, 13]), done.output
+
+
+@pytest.mark.parametrize(("fill", "value"), [(2**24 + 1, ODD), (2**24, 2.0**24), (5, ODD)])
+def test_a_case_file_with_a_legacy_programs_outputs_keeps_its_meaning(fill, value):
+    outputs = {"Out": tensor([[[[[fill, 1]]]]], "int32")}
+    text = line("pad3d", {"paddings": PADS, "value": ODD}, tensor([[[[[1]]]]], "int32"), outputs=outputs)
+    assert casefile.parse(text).engine.attrs == json.loads(text)["attrs"] | {"value": value}
