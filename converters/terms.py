@@ -7,7 +7,6 @@ import numpy as np
 
 from converters.context import Context
 from converters.versions import Tensor
-from reference.errors import Unsupported
 
 FLOATS = ("float32", "float16", "bfloat16")
 NUMBERS = (*FLOATS, "int32", "int64")
@@ -118,8 +117,6 @@ def widened(formula: Callable[..., Term], *operands: Term) -> Term:
     """Run several layers in fp32, as Paddle's kernels do, and round once. Booleans compute as integers."""
     ctx, dtype = operands[0].ctx, operands[0].dtype
     wide = "float32" if dtype in FLOATS else "int32" if dtype == "bool" else dtype
-    if dtype == "bool" and ctx.implicit_batch:
-        raise Unsupported("implicit batch has no kernels for bool")
     ctx.needs_fp32 = True
     result = formula(*(each.cast(wide) for each in operands))
     return result if result.dtype == "bool" else result.cast(dtype)

@@ -113,6 +113,8 @@ class Network:
         target = self.data_type(dtype)
         if self.dtype(tensor) == dtype:
             return tensor
+        if self.implicit_batch and "bool" in (dtype, self.dtype(tensor)):
+            raise Unsupported("implicit batch has no kernels for bool")
         if self.features.cast_layer and not self.implicit_batch:
             layer = self.network.add_cast(tensor, target)
         else:

@@ -19,6 +19,8 @@ def matmul_v2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if dtype not in FLOATS:
         raise Unsupported("MatrixMultiply takes no integers, and a float would round above 2^24")
     if ctx.implicit_batch:
+        if is_parameter and x_rank == y_rank > 2 and len(y) == 1:  # Every sample meets the same Y.
+            y, y_rank = y[0], y_rank - 1
         # The rows of a matrix may be the batch: each is then a vector.
         are_rows = x_rank == 2 and y_rank <= 2 and not attrs["trans_x"]
         if not (are_rows or x_rank > max(y_rank, 2) if is_parameter else x_rank == y_rank > 2):

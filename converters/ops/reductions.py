@@ -5,7 +5,7 @@ import numpy as np
 
 from converters.context import Context, Size
 from converters.extents import Extent, product, shape_of
-from converters.moving import filled, reshaped, window
+from converters.moving import filled, reshaped
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS, Term
 from converters.versions import Tensor
@@ -59,18 +59,17 @@ def _extreme_by_digits(x: Term, operation: str, axes: list[int]) -> Term:
 
 
 def _product_by_halves(x: Term, operation: str, axes: list[int]) -> Term:
-    """Of a tensor like X. With strict windows, the builder's time would double with each fold."""
+    """Of a tensor like X. With a Slice for each half, the builder's time would double with each fold."""
     ctx, shape = x.ctx, shape_of(x.ctx, x.tensor)
     for axis in axes:
-        folds = max(_largest(ctx)[axis] - 1, 0).bit_length()
-        shape[axis] = Extent(ctx, 1 << folds)
+        length = 1 << max(_largest(ctx)[axis] - 1, 0).bit_length()
+        shape[axis] = Extent(ctx, length)
         x = Term(ctx, filled(ctx, x.tensor, shape, {axis: Extent(ctx, 0)}, 1))
-        for _ in range(folds):
-            shape[axis] //= 2
-            first, second = (
-                window(ctx, x.tensor, shape, start, mode="CLAMP") for start in ({}, {axis: shape[axis]})
-            )
-            x = Term(ctx, ctx.elementwise(operation, first, second))
+        while length > 1:
+            halves = (ctx.constant(each, "int32") for each in np.arange(length).reshape(2, -1))
+            first, second = (ctx.network.add_gather(x.tensor, each, axis).get_output(0) for each in halves)
+            x, length = Term(ctx, ctx.elementwise(operation, first, second)), length // 2
+        shape[axis] = Extent(ctx, 1)
     return x
 
 
