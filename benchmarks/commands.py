@@ -119,7 +119,9 @@ def model() -> Iterator[Step]:
 def repro() -> Iterator[Step]:
     Path("identity.py").write_text(lines.IDENTITY)
     options = "--backend sim --no-cache --converters identity.py"
-    yield trtconform("repro ID", 1, f"repro dropout-downgrade_p30-fp32-static-model-distinct {options}")
+    yield trtconform(
+        "repro ID", 1, f"repro dropout-downgrade_p30-fp32-static-model_scaled-distinct {options}"
+    )
     for elements in (10, 100_000, 1_000_000):
         apart(write_cases, 1, elements)
         yield trtconform("repro --cases", elements, f"repro dropout-c0-1.case --cases cases.jsonl {options}")

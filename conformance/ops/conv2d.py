@@ -13,7 +13,7 @@ def _inputs(is_transposed: bool, row: Row) -> dict[str, Sizes]:
     batch, channels, height, width, filters = row.shape
     channels, groups = weighted(row, channels), row["groups"]
     count, filters = at(channels, "opt"), at(filters, "opt")
-    filters = filters if filters % groups == 0 else groups
+    filters = max(filters // groups, 1) * groups
     outer = [count, filters // groups] if is_transposed else [filters, count // groups]
     x = in_layout(row["data_format"], [batch, channels, height, width])
     return {"Input": x, "Filter": [*outer, *row["_kernel"]]}

@@ -52,7 +52,7 @@ def _arg_best(name: str, sign: int) -> Record:
 def _sorted(row: Row) -> dict[str, Sizes]:
     if not row.rank:
         return {"X": []}
-    # A sort may be stable by accident on a short axis.
+    # A sort may be stable by chance on a short axis.
     length = (15, 17, 40) if row.labels[SHAPE] == "odd" else row.shape[row.axis(row["axis"])]
     if row["_length"]:
         row.require(row[SHAPE_MODE] == "dynamic" and 0 < at(length, "min") < at(length, "max"))

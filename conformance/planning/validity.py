@@ -7,14 +7,15 @@ from conformance.planning.record import DTYPE, SHAPE, SHAPE_MODE, NotApplicable,
 from conformance.planning.rows import BATCH_AXIS, Setup, setup_of
 from reference.accuracy import Outcome
 from reference.errors import InvalidInput, Unsupported
-from reference.judging import first_fault, misfit
+from reference.judging import decisive_checks, first_fault, misfit
 from reference.sizes import TooLarge
 
 NEWER_DTYPES = ("bf16", "int64")
 """TensorRT 8 lacks these, and later versions lack implicit batch."""
 FOREIGN_DTYPES = ("fp64", "int8")
 """No TensorRT has these."""
-MAX_ELEMENTS = 400_000
+FP16_INTEGERS = 2048
+MAX_ELEMENTS = 700_000
 """Of one tensor of a planned row. The sizes of models are spelled out."""
 
 
@@ -62,6 +63,9 @@ def _require_own_engine(row: Row, setup: Setup) -> None:
     fed = [each for each in setup.spec.inputs.values() if not each.weights]
     for span in (each.values or each.shapes for each in fed):
         row.require(all(low <= opt <= high for low, opt, high in zip(*span, strict=True)))
+    row.require(len(row.shape) == row.rank)  # This raises for a shape that the rank cannot have.
+    longest = max(max(each.shapes.opt, default=0) for each in setup.spec.inputs.values())
+    row.require(longest > FP16_INTEGERS or not row.labels[SHAPE].startswith("long"))
     row.require(row.labels[SHAPE] != "free" or row[SHAPE_MODE] == "dynamic")
     if row[SHAPE_MODE] == "dynamic":
         row.require(any(-1 in each.dims for each in fed))
@@ -84,7 +88,10 @@ def _keeps_samples_apart(row: Row, setup: Setup) -> bool:
             alone = inputs | {name: inputs[name][sample] for name in fed}
             got, want = {name: each[sample] for name, each in whole.items()}, op(alone, spec.attrs)
             row.require(
-                not misfit(got, want) and not first_fault(op.rule(Outcome(got, want, alone, spec.full_attrs)))
+                not misfit(got, want)
+                and not first_fault(
+                    decisive_checks(op.rule, Outcome(got, want, alone, spec.full_attrs), None)
+                )
             )
     except (NotApplicable, InvalidInput, Unsupported):
         return False

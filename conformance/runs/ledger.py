@@ -5,7 +5,7 @@ import shlex
 import time
 from pathlib import Path
 
-from conformance.backends.traits import those_with
+from conformance.backends.traits import TRAITS, those_with
 from conformance.cases.case import op_in
 from conformance.judging import expectations
 from conformance.runs.options import Scope, Target
@@ -25,12 +25,12 @@ RERUN_OUT = Path("results", "rerun")
 class Ledger:
     def __init__(self, target: Target, scope: Scope, plan: Plan, environment: Environment) -> None:
         out = scope.out
-        if scope.latency and not target.traits.measures_latency:
+        if scope.latency and not TRAITS[environment.backend].measures_latency:
             raise UsageError(
                 f"only the {those_with('measures_latency')} backend measures latency, not {environment.label}"
             )
         if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
-            raise UsageError("--latency times the matrix's *-static-model-* cases, and none is selected")
+            raise UsageError("--latency times the matrix's *-static-model* cases, and none is selected")
         if scope.latency and "cuda-bindings" not in environment.versions:
             raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
         ops = set(map(op_in, plan.all_ids))

@@ -44,53 +44,61 @@ DROPOUT = [
     Mutant(
         "dropout-scale_at_any_rank",
         {"4 - ctx.rank(x)": "0"},
-        "downgrade fp32 rank2 distinct",
+        "dropout-downgrade_p99-fp32-dynamic-long_rank2.opt-distinct",
         "error: .*Scale needs rank 3",
     ),
     Mutant(
         "dropout-is_test_unread",
         {'not attrs["is_test"]': "False"},
-        "training static",
+        "dropout-training-fp32-static-odd-distinct",
         "fail: it ran, but must be declined",
     ),
     Mutant(
         "dropout-implementation_unread",
         {'implementation == "upscale_in_train"': "False"},
-        "upscale_p30 fp32 static",
+        "dropout-upscale_p30-fp32-static-model-distinct",
         VALUES,
     ),
-    Mutant("dropout-scaled_by_p", {_FACTOR: "probability"}, "downgrade_p30 fp32 static", VALUES),
     Mutant(
-        "dropout-factor_in_fp16", {_FACTOR: f"np.float16({_FACTOR})"}, "downgrade_p30 fp32 static", VALUES
+        "dropout-scaled_by_p",
+        {_FACTOR: "probability"},
+        "dropout-downgrade_p30-fp32-static-rank0-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "dropout-factor_in_fp16",
+        {_FACTOR: f"np.float16({_FACTOR})"},
+        "dropout-downgrade_p30-fp32-static-rank0-distinct",
+        VALUES,
     ),
     Mutant(
         "dropout-subtraction_in_fp16",
         {_FACTOR: "np.float16(1) - np.float16(probability)"},
-        "downgrade_p99 fp16 static",
+        "dropout-downgrade_p99-fp16-static-ones_rank4-distinct",
         VALUES,
     ),
     Mutant(
         "dropout-factor_truncated_to_fp16",
         {"ctx.weights(factor,": 'ctx.weights((factor.view("i4") >> 13 << 13).astype("i4").view("f4"),'},
-        "downgrade_p30 fp16 dynamic",
+        "dropout-downgrade_p30-fp16-static-long_axis1-distinct",
         VALUES,
     ),
     Mutant(
         "dropout-subtraction_in_fp64",
         {_FACTOR: 'np.float32(1 - attrs["dropout_prob"])'},
-        "downgrade_p99 fp32 static",
+        "dropout-downgrade_p99-fp32-static-odd-distinct",
         VALUES,
     ),
     Mutant(
         "dropout-identity_by_scale",
         {_SHUFFLE: "scale(ctx, x, np.float32(1))"},
-        "upscale_p30 fp32 subnormal",
+        "dropout-upscale_p30-fp32-static-model-subnormal",
         VALUES,
     ),
     Mutant(
         "dropout-bf16_through_fp16",
         {'ctx.cast(x, "float32")': 'ctx.cast(x, "float16")'},
-        "downgrade_p30 bf16 extremes",
+        "dropout-downgrade_p30-bf16-static-rank0-bits",
         VALUES,
     ),
     Mutant(
@@ -100,10 +108,15 @@ DROPOUT = [
             "        outside.mode = ctx.trt.SampleMode.FILL\n"
             "        return {'Out': outside.get_output(0)}"
         },
-        "downgrade_p100 fp32 dynamic nonfinite",
+        "dropout-downgrade_p100-fp32-dynamic-square_rank1.max-nan",
         VALUES + " -?nan",
     ),
-    Mutant("dropout-p_unchecked", {"not 0 <= probability <= 1": "False"}, "invalid p_above_1", ACCEPTED),
+    Mutant(
+        "dropout-p_unchecked",
+        {"not 0 <= probability <= 1": "False"},
+        "dropout-invalid-fp32-static-p_above_1-distinct",
+        ACCEPTED,
+    ),
 ]
 
 _AXIS = 'attrs.get("axis", -1)'
@@ -122,24 +135,24 @@ def _ranked_by(keys):
 
 TOP_K = [
     Mutant(
-        "top_k-default_axis_1", {_AXIS: 'attrs.get("axis", 1)'}, "top_k-default fp32 static distinct", SHAPE
+        "top_k-default_axis_1", {_AXIS: 'attrs.get("axis", 1)'}, "top_k-k2-fp32-static-odd-distinct", SHAPE
     ),
     Mutant(
         "top_k-negative_axes_are_last",
         {_AXIS: f"max({_AXIS}, -1)"},
-        "-largest- axis_minus3 ties",
+        "top_k_v2-k1_largest_minus2-fp32-static-odd-distinct",
         f"{SHAPE}|{REJECTED}",
     ),
     Mutant(
         "top_k-transposed_back_wrongly",
         {"np.argsort(axis_last).tolist()": "axis_last"},
-        "-largest- axis1 ties",
+        "top_k_v2-largest_axis1-int64-static-rank5-distinct",
         SHAPE,
     ),
     Mutant(
         "top_k-largest_unread",
         {'attrs.get("largest", True)': "True"},
-        "-smallest- fp32 static distinct",
+        "top_k_v2-smallest_unsorted_axis1-fp32-static-ones-distinct",
         VALUES,
     ),
     # Sorted values are right for sorted=false too, so ignoring it is no mistake. These two are.
@@ -150,7 +163,7 @@ TOP_K = [
             '        raise Unsupported("unsorted")\n'
             "    others = ctx"
         },
-        "largest_unsorted fp16 static",
+        "top_k_v2-k1_largest_unsorted_minus1-fp16-static-rank0-distinct",
         "unsupported: unsorted",
     ),
     Mutant(
@@ -160,43 +173,43 @@ TOP_K = [
             "            backward.stride = (1, -1)\n"
             "            tensor = ctx.reshape(backward.get_output(0),"
         },
-        "-largest- fp32 static model distinct",
+        "top_k_v2-largest_minus1-fp32-static-model-distinct",
         VALUES,
     ),
     Mutant(
         "top_k-k_tensor_unread",
         {'if "K" in inputs:': "if False:"},
-        "top_k-k_tensor fp32 static distinct",
+        "top_k-k_tensor_scalar-fp32-static-odd-distinct",
         SHAPE,
     ),
     Mutant(
         "top_k-int32_indices",
         {"restore(indices), ctx.features.index_dtype": 'restore(indices), "int32"'},
-        "top_k-default fp32 static distinct",
+        "top_k-default-fp32-static-rank4-distinct",
         "fail: Indices has dtype int32",
     ),
     Mutant(
         "top_k-k_cut_to_3840",
         {'raise Unsupported(f"TopK takes no k above {MAX_K}")': "k = MAX_K"},
-        "k_above_max long",
+        "top_k-k_above_max-fp32-static-odd-distinct",
         SHAPE,
     ),
     Mutant(
         "top_k-k_tensor_may_pass_3840",
         {'ctx.value_ranges["K"][1][0]': "1"},
-        "k_above_max tensor",
+        "top_k-k_above_max_tensor-fp32-static-odd.max-distinct",
         "error: TensorRT .*(TopK|3840)",
     ),
     Mutant(
         "top_k-k_tensor_may_be_zero",
         {'ctx.compute("LESS", 0, k)': 'ctx.compute("LESS", 0, k) is not False'},
-        "k_tensor_zero",
+        "top_k-invalid-fp32-static-k_tensor_zero.min-distinct",
         ACCEPTED,
     ),
     Mutant(
         "top_k-k_tensor_baked_at_max",
         {'ctx.cast(ctx.reshape(inputs["K"], [1]), ctx.features.index_dtype)': 'ctx.value_ranges["K"][1][0]'},
-        "top_k-k_tensor fp32 dynamic distinct",
+        "top_k-k_tensor-fp16-static-odd.opt-distinct",
         SHAPE,
     ),
     Mutant(
@@ -205,26 +218,31 @@ TOP_K = [
             _CHOICE: 'bare_top_k(ctx, ctx.elementwise("SUB", ctx.scalar_like(0, rows), rows), k, True)\n'
             '    values = ctx.elementwise("SUB", ctx.scalar_like(0, values), values)'
         },
-        "-smallest- int32 dynamic extremes",
+        "top_k_v2-k2_smallest_minus1_k_tensor-int32-dynamic-rank1.opt-extremes",
         VALUES,
     ),
     Mutant(
         "top_k-fp16_allowed_in_repair",
         {"ctx.needs_fp32 = True # In fp16": "# In fp16"},
-        "top_k-default mixed bits",
+        "top_k-default-mixed-static-model-bits",
         VALUES,
     ),
     Mutant(
         "top_k-k_tensor_forgets_the_axis",
         {_AXIS: f'-1 if "K" in inputs else {_AXIS}'},
-        "k_tensor fp32 axis1 ties",
+        "top_k_v2-k1_largest_axis2_k_tensor-int32-static-rank5-distinct",
         SHAPE,
     ),
-    Mutant("top_k-k_3840_declined", {"> MAX_K": ">= MAX_K"}, "top_k-k_max ties", "unsupported: .*3840"),
+    Mutant(
+        "top_k-k_3840_declined",
+        {"> MAX_K": ">= MAX_K"},
+        "top_k-k_max-fp32-static-odd-distinct",
+        "unsupported: .*3840",
+    ),
     Mutant(
         "top_k-k_of_whole_axis_rejected",
         {'ctx.compute("SUB", k, 1)': "k"},
-        "top_k-k- whole ties",
+        "top_k-k1-fp16-static-rank0-distinct",
         REJECTED,
     ),
     Mutant(
@@ -235,7 +253,7 @@ TOP_K = [
             '        return {"Out": layer.get_output(0), "Indices": layer.get_output(1)}\n'
             "    largest = attrs"
         },
-        "top_k-k- rank1 ties",
+        "top_k-k1-fp32-static-rank1-distinct",
         "error: TensorRT .*(at least 2 dimensions|rank 2 or more)",
     ),
     Mutant(
@@ -244,31 +262,31 @@ TOP_K = [
             _CHOICE: 'repaired_top_k(ctx, ctx.cast(rows, "float32"), k, largest)\n'
             "    values = ctx.cast(values, ctx.dtype(x))"
         },
-        "top_k-k- int32 static -large",
+        "top_k-k1-int32-static-rank0-large",
         VALUES,
     ),
     Mutant(
         "top_k-ranked_in_fp16",
         _ranked_by('ctx.cast(rows, "float16")'),
-        "top_k-k- fp32 static adjacent",
+        "top_k-k2-fp32-static-odd-bits",
         VALUES,
     ),
     Mutant(
         "top_k-bare_with_infinities",
         {_CHOICE: "bare_top_k(ctx, rows, k, largest)"},
-        "top_k-k- fp32 static neginf",
+        "top_k-k_all-mixed-static-ones_rank5-bits",
         r"fail: Indices\[.*\] is -1",
     ),
     Mutant(
         "top_k-bare_with_nan",
         {_CHOICE: "bare_top_k(ctx, rows, k, largest)"},
-        "top_k-k- fp32 static -nan",
+        "top_k-k2-fp32-static-odd-nan",
         VALUES + " -?nan",
     ),
     Mutant(
         "top_k-nan_ties_with_infinity",
         _ranked_by('ctx.elementwise("MIN", rows, ctx.scalar_like(np.inf, rows))'),
-        "top_k-k- fp32 static nonfinite",
+        "top_k-default-mixed-static-model-bits",
         VALUES + " -?nan",
     ),
     Mutant(
@@ -277,13 +295,13 @@ TOP_K = [
             "= bare_top_k(ctx, keys, k": '= bare_top_k(ctx, ctx.elementwise("MIN", keys, '
             "ctx.scalar_like(3.4028235e38, keys)), k"
         },
-        "top_k-k- fp32 static extremes",
+        "top_k-k2-fp32-static-odd-extremes",
         VALUES,
     ),
     Mutant(
         "top_k-indices_valid_but_repeated",
         {_CHOICE: _CHOICE + _FIRST_MATCH},
-        "top_k-k- fp32 static ties",
+        "top_k-k2-fp32-static-odd-ties",
         r"fail: Indices\[",
     ),
 ]
@@ -296,103 +314,134 @@ PAD3D = [
     Mutant(
         "pad3d-data_format_unread",
         {_PADDED_AXIS: 'axis = ctx.axis("NCDHW".index(name), x)'},
-        "constant_ndhwc- fp32 static",
+        "pad3d-constant_ndhwc_fill_tenth-fp32-static-odd-distinct",
         SHAPE,
     ),
     Mutant(
         "pad3d-no_circular",
         {', "circular": "WRAP"': ""},
-        "circular_ncdhw- fp32 static",
+        "pad3d-circular_ncdhw-fp32-static-height_only_single-distinct",
         REJECTED + ".*circular",
     ),
-    Mutant("pad3d-circular_as_replicate", {'"WRAP"': '"CLAMP"'}, "circular_ncdhw- fp32 static", VALUES),
+    Mutant(
+        "pad3d-circular_as_replicate",
+        {'"WRAP"': '"CLAMP"'},
+        "pad3d-circular_ncdhw_fill_large-bf16-static-odd-distinct",
+        VALUES,
+    ),
     Mutant(
         "pad3d-w_pads_swapped",
         {_SIZES: f"pads[:2] = pads[1], pads[0]\n    {_SIZES}"},
-        "replicate_ncdhw- fp32 static",
+        "pad3d-replicate_ncdhw_fill0-fp32-static-crop_long-distinct",
         VALUES,
     ),
-    Mutant("pad3d-pads_start_at_d", {'zip("WHD"': 'zip("DHW"'}, "constant_ncdhw- fp32 static", SHAPE),
+    Mutant(
+        "pad3d-pads_start_at_d",
+        {'zip("WHD"': 'zip("DHW"'},
+        "pad3d-constant_ncdhw-fp32-static-wide-distinct",
+        SHAPE,
+    ),
     Mutant(
         "pad3d-reflect_off_by_one",
         {'"SUB", 0, before': '"SUB", int(mode == "reflect" and before != 0), before'},
-        "reflect_ncdhw- fp32 static",
+        "pad3d-reflect_ncdhw_fill_nan-fp32-static-odd-distinct",
         VALUES,
     ),
-    Mutant("pad3d-reflect_pads_unchecked", {_REFLECT_CHECK: "True"}, "invalid reflect_w", ACCEPTED),
+    Mutant(
+        "pad3d-reflect_pads_unchecked",
+        {_REFLECT_CHECK: "True"},
+        "pad3d-invalid-fp32-static-reflect_w-distinct",
+        ACCEPTED,
+    ),
     Mutant(
         "pad3d-reflect_pad_may_equal_size",
         {_REFLECT_CHECK: 'ctx.compute("LESS", ctx.compute("SUB", widest, 1), sizes[axis])'},
-        "invalid reflect_h",
+        "pad3d-invalid-fp32-static-reflect_h-distinct",
         ACCEPTED,
     ),
     Mutant(
         "pad3d-reflect_checked_only_at_build",
         {_REFLECT_CHECK: f"{_REFLECT_CHECK} is not False"},
-        "invalid reflect_shrunk",
+        "pad3d-invalid-fp32-dynamic-reflect_shrunk.min-distinct",
         ACCEPTED,
     ),
     Mutant(
         "pad3d-negative_pads_ignored",
         {'list(attrs["paddings"])': '[max(pad, 0) for pad in attrs["paddings"]]'},
-        "constant_ncdhw- crop ties",
+        "pad3d-constant_ncdhw-fp32-static-crop_long-distinct",
         SHAPE,
     ),
     Mutant(
         "pad3d-paddings_tensor_unread",
         {'"Paddings" not in inputs': "True"},
-        "constant_ncdhw_tensor fp32 static",
+        "pad3d-constant_ncdhw_fill0_paddings_tensor-fp32-static-square.opt-distinct",
         SHAPE,
     ),
     Mutant(
         "pad3d-zero_fill_left_out",
         {'if mode == "constant":': 'if mode == "constant" and attrs["value"] != 0:'},
-        "fill_negzero",
+        "pad3d-constant_ncdhw_fill_negzero-bf16-static-odd-distinct",
         VALUES + " -0",
     ),
     Mutant(
         "pad3d-reflect_checks_one_side",
         {'ctx.compute("MAX", before, after)': "before"},
-        "invalid reflect_h",
+        "pad3d-invalid-fp32-static-reflect_h-distinct",
         ACCEPTED,
     ),
     Mutant(
-        "pad3d-fill_a_float32", {"int(value)": "int(np.float32(value))"}, "fill_large int32 static", VALUES
+        "pad3d-fill_a_float32",
+        {"int(value)": "int(np.float32(value))"},
+        "pad3d-constant_ncdhw_fill_large-int32-static-crop_square-distinct",
+        VALUES,
     ),
     Mutant(
         "pad3d-attribute_beats_tensor",
         {'"Paddings" not in inputs': 'any(attrs["paddings"]) or "Paddings" not in inputs'},
-        "constant_ncdhw_tensor fp32 static model ties",
+        "pad3d-constant_ncdhw_fill0_paddings_tensor-fp32-static-square.opt-distinct",
         SHAPE,
     ),
-    Mutant("pad3d-value_unread", {_FILL: "ctx.constant(0, dtype)"}, "constant_ncdhw- odd ties", VALUES),
-    Mutant("pad3d-integer_fill_rounded", {"int(value)": "round(value)"}, "constant_n -int32- ties", VALUES),
     Mutant(
-        "pad3d-fill_in_fp16", {"np.float32(value)": "np.float16(value)"}, "constant_n fp32 crop ties", VALUES
+        "pad3d-value_unread",
+        {_FILL: "ctx.constant(0, dtype)"},
+        "pad3d-constant_ncdhw_fill_large-bf16-static-odd-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "pad3d-integer_fill_rounded",
+        {"int(value)": "round(value)"},
+        "pad3d-constant_ncdhw-int32-static-model-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "pad3d-fill_in_fp16",
+        {"np.float32(value)": "np.float16(value)"},
+        "pad3d-constant_ncdhw_fill_above_int32-fp32-static-crop_long-distinct",
+        VALUES,
     ),
     Mutant(
         "pad3d-float_fill_for_integers",
         {_FILL: 'ctx.constant(attrs["value"], "float32")'},
-        "constant_ncdhw- int32 static",
+        "pad3d-constant_ncdhw-int32-static-model-distinct",
         "error: TensorRT .*Slice",
     ),
     Mutant(
         "pad3d-int32_fill_for_int64",
         {_FILL: f'ctx.cast(ctx.cast({_FILL}, "int32"), dtype)'},
-        "fill_above_int32 static",
+        "pad3d-constant_ncdhw_fill_above_int32-bf16-static-odd-distinct",
         VALUES,
     ),
     Mutant(
         "pad3d-shape_baked_at_opt",
         # A context holds only the ends of the profile, so this reads opt from the caller.
         {_SIZES: 'import sys\n    sizes = list(sys._getframe(1).f_locals["spec"].inputs["X"].shapes.opt)'},
-        "replicate_ncdhw- dynamic odd ties",
+        "pad3d-replicate_ncdhw_fill_nan_paddings_tensor-int32-dynamic-odd.min-distinct",
         SHAPE,
     ),
     Mutant(
         "pad3d-shape_baked_at_max",
         {_SIZES: 'sizes = list(ctx.shape_ranges["X"][1])'},
-        "replicate_ncdhw- dynamic odd ties",
+        "pad3d-replicate_ncdhw_fill_nan_paddings_tensor-int32-dynamic-odd.opt-distinct",
         SHAPE,
     ),
 ]
@@ -402,47 +451,67 @@ SQUEEZE2 = [
     Mutant(
         "squeeze2-empty_axes_rejected",
         {"listed = {": 'ctx.require(len(attrs["axes"]), "no axes")\n    listed = {'},
-        "-all- fp32 static",
+        "squeeze2-all-fp32-static-every_ones_rank1-distinct",
         REJECTED,
     ),
-    Mutant("squeeze2-empty_axes_keep_all", {_AXES: 'attrs["axes"]'}, "-all- fp32 static", SHAPE),
+    Mutant(
+        "squeeze2-empty_axes_keep_all",
+        {_AXES: 'attrs["axes"]'},
+        "squeeze2-all-fp32-static-every_ones_rank1-distinct",
+        SHAPE,
+    ),
     Mutant(
         "squeeze2-axis_0_is_falsy",
         {_AXES: '(attrs["axes"] if any(attrs["axes"]) else range(5))'},
-        "alone ties",
+        "squeeze2-all-fp16-static-long_axis2_rank6-distinct",
         SHAPE,
     ),
-    Mutant("squeeze2-axes_unread", {_AXES: "range(ctx.rank(x))"}, "-listed- fp32 static", SHAPE),
+    Mutant(
+        "squeeze2-axes_unread",
+        {_AXES: "range(ctx.rank(x))"},
+        "squeeze2-listed-fp32-static-ones-distinct",
+        SHAPE,
+    ),
     Mutant(
         "squeeze2-drops_axes_of_any_size",
         {" or not smallest[axis] <= 1 <= largest[axis]": " "},
-        "not_one fp32 static",
+        "squeeze2-all-bf16-static-more-distinct",
         "error: TensorRT .*Shuffle",
     ),
     Mutant(
         "squeeze2-negative_axes_ignored",
         {"ctx.axis(axis, x)": "axis", "min(listed, default=0)": "0"},
-        "-negative- fp32 static",
+        "squeeze2-negative-fp32-static-square-distinct",
         SHAPE,
     ),
-    Mutant("squeeze2-axes_wrap_around", {"ctx.axis(axis, x)": "axis % 5"}, "invalid static", ACCEPTED),
+    Mutant(
+        "squeeze2-axes_wrap_around",
+        {"ctx.axis(axis, x)": "axis % 5"},
+        "squeeze2-invalid-fp32-static-axis_above-distinct",
+        ACCEPTED,
+    ),
     Mutant(
         "squeeze2-repeated_axes_cancel",
         {"axis not in listed": 'not sum(ctx.axis(each, x) == axis for each in attrs["axes"]) % 2'},
-        "-repeated- fp32 static",
+        "squeeze2-several-fp32-static-rank2-distinct",
         SHAPE,
     ),
     Mutant(
         "squeeze2-integers_through_float",
         {"ctx.reshape(x, kept)": 'ctx.cast(ctx.reshape(ctx.cast(x, "float32"), kept), ctx.dtype(x))'},
-        "-listed- int32 static",
+        "squeeze2-listed-int32-static-rank5-bits",
         VALUES,
     ),
-    Mutant("squeeze2-never_rank_0", {"(x, kept)": "(x, kept or [1])"}, "to_scalar fp32", SHAPE),
+    Mutant(
+        "squeeze2-never_rank_0",
+        {"(x, kept)": "(x, kept or [1])"},
+        "squeeze2-all-fp32-static-every_ones_rank1-distinct",
+        SHAPE,
+    ),
     Mutant(
         "squeeze2-dynamic_axes_always_kept",
         {"not smallest[axis] <= 1 <= largest[axis]": "size != 1"},
-        "sometimes_one",
+        "squeeze2-sometimes_one-fp32-dynamic-odd.min-distinct",
         SHAPE,
     ),
     Mutant(
@@ -452,7 +521,7 @@ SQUEEZE2 = [
             "    layer.set_input(1, ctx.pack(kept))\n"
             '    return {"Out": layer.get_output(0)}'
         },
-        "-all- empty",
+        "squeeze2-listed-fp32-dynamic-empty_axis.min-distinct",
         SHAPE + "|error: TensorRT .*Shuffle",
     ),
 ]

@@ -9,17 +9,19 @@ MUTANTS = [
     Mutant(
         "reductions-reduce_all_unread",
         {'attrs["reduce_all"] or not axes': "not axes"},
-        "reduce_sum-all",
+        "reduce_sum-minus1_all-bf16-static-odd-distinct",
         SHAPE,
     ),
     Mutant(
         "reductions-empty_dim_is_axis_0",
         {'in attrs["dim"]]': 'in attrs["dim"] or [0]]'},
-        "reduce_min-dim-mixed-static-ones",
+        "reduce_min-unlisted-mixed-static-long-distinct",
         SHAPE,
     ),
-    Mutant("reductions-terms_in_fp16", _THROUGH_FP16, "reduce_sum-default-fp32-static-odd-distinct", VALUES),
-    Mutant("reductions-factors_in_fp16", _THROUGH_FP16, "reduce_prod-dim-fp32-static-model-distinct", VALUES),
+    Mutant("reductions-terms_in_fp16", _THROUGH_FP16, "reduce_sum-ends-bf16-static-odd-bits", VALUES),
+    Mutant(
+        "reductions-factors_in_fp16", _THROUGH_FP16, "reduce_prod-last_two-fp32-static-model-distinct", VALUES
+    ),
     Mutant(
         "reductions-mean_by_a_reciprocal_in_fp16",
         {
@@ -27,7 +29,7 @@ MUTANTS = [
             "        factor = ctx.scalar_like(np.float16(1 / _count(ctx, x, axes)), total)\n"
             '        return {"Out": ctx.elementwise("PROD", total, factor)}'
         },
-        "reduce_mean-dim-fp32-static-model-negative",
+        "reduce_mean-last_two-fp32-static-model-distinct",
         VALUES,
     ),
     Mutant(
@@ -36,46 +38,67 @@ MUTANTS = [
             'reduce(ctx, accumulator(ctx, x), operation, axes, attrs["keep_dim"])': "reduce("
             "ctx, reduce(ctx, x, operation, axes[:1], True), operation, axes, attrs['keep_dim'])"
         },
-        "reduce_sum-dim-fp16-static-model-distinct",
+        "reduce_sum-last_two-fp16-static-model-distinct",
         VALUES,
     ),
     Mutant(
         "reductions-nan_dropped",
         {"dtype not in FLOATS or not len(x.shape)": "True"},
-        "reduce_max-default nan",
+        "reduce_max-ends-bf16-static-odd-nan",
         VALUES + " -?nan",
     ),
     Mutant(
         "reductions-infinities_taken_for_nan",
         {"Term(ctx, wide).nan_or_zero().tensor": 'ctx.elementwise("SUB", wide, wide)'},
-        "reduce_min-default posinf",
+        "reduce_min-every-bf16-static-odd-neginf",
         VALUES,
     ),
     Mutant(
         "reductions-int32_sum_not_widened",
         {'in FLOATS else "int64")': 'in FLOATS else "int32")'},
-        "reduce_sum-dim-int32",
+        "reduce_sum-minus1-int32-static-odd-distinct",
         "fail: Out has dtype int32",
     ),
-    Mutant("reductions-integer_mean_floored", {'"DIV"': '"FLOOR_DIV"'}, "reduce_mean-dim-int32", VALUES),
     Mutant(
-        "reductions-axis_twice_unchecked",
-        {"len(set(axes)) == len(axes)": "True"},
-        "reduce_prod-invalid axis_twice",
-        ACCEPTED,
-    ),
-    Mutant(
-        "reductions-minima_padded_with_zero", {'"MIN": 2**31 - 1': '"MIN": 0'}, "reduce_min- int32", VALUES
-    ),
-    Mutant("cumsum-exclusive_unread", {'attrs["exclusive"]': "False"}, "cumsum-exclusive", VALUES),
-    Mutant("cumsum-reverse_unread", {'attrs["reverse"]': "False"}, "cumsum-axis-fp32-static-ones", VALUES),
-    Mutant(
-        "cumsum-steps_for_the_smallest_shape",
-        {'["X"][1]': '["X"][0]'},
-        "cumsum-axis-fp32-dynamic-odd",
+        "reductions-integer_mean_floored",
+        {'"DIV"': '"FLOOR_DIV"'},
+        "reduce_mean-every-int32-static-odd-negative",
         VALUES,
     ),
     Mutant(
-        "cumsum-sums_in_fp16", {"= accumulator(ctx, x),": "= x,"}, "cumsum-axis-fp16-static-model", VALUES
+        "reductions-axis_twice_unchecked",
+        {"len(set(axes)) == len(axes)": "True"},
+        "reduce_prod-invalid-fp32-static-axis_twice-distinct",
+        ACCEPTED,
+    ),
+    Mutant(
+        "reductions-factors_padded_with_zero",
+        {"Extent(ctx, 0)}, 1)": "Extent(ctx, 0)}, 0)"},
+        "reduce_prod-ends-int32-static-empty-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "cumsum-exclusive_unread",
+        {'attrs["exclusive"]': "False"},
+        "cumsum-axis2_exclusive-mixed-static-rank6-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "cumsum-reverse_unread",
+        {'attrs["reverse"]': "False"},
+        "cumsum-axis2_reverse-fp32-static-long_rank4-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "cumsum-steps_for_the_smallest_shape",
+        {'["X"][1]': '["X"][0]'},
+        "cumsum-axis0_reverse_flatten-int32-dynamic-odd.opt-distinct",
+        VALUES,
+    ),
+    Mutant(
+        "cumsum-sums_in_fp16",
+        {"= accumulator(ctx, x),": "= x,"},
+        "cumsum-axis0-fp16-static-model-distinct",
+        VALUES,
     ),
 ]

@@ -87,16 +87,16 @@ def test_the_plan_cache_follows_an_edit_to_called_code_and_survives_damage(comma
 
     def statuses(factor):
         command.write("factor.py", f"FACTOR = {factor}")
-        selection = "dropout-downgrade_default-fp32-static-model-distinct"
+        selection = "dropout-downgrade_p30-fp32-static-model_scaled-distinct"
         return command(*ON_GPU, "--converters=c.py", "-k", selection).statuses
 
-    assert statuses(0.5) == ["pass"]
+    assert statuses(0.7) == ["pass"]
     assert statuses(0.4) == ["fail"]
     entries = list((command.folder / "cache").glob("*.entry"))
     assert len(entries) >= 2
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:-9])
-    assert statuses(0.5) == ["pass"]
+    assert statuses(0.7) == ["pass"]
 
 
 def test_pytest_benchmark_shows_the_timings_of_the_results(folder):
@@ -164,11 +164,11 @@ def rounding(command, ops, first, steered, extra=""):
     return ["--converters", command.write("c.py", source), *(f"--op={op}" for op in ops)]
 
 
-@pytest.mark.parametrize(("op", "mode"), [("top_k", "default"), ("lookup_table_v2", "index32")])
-def test_a_converter_holds_where_the_builder_gives_a_pinned_node_fp16(command, op, mode):
+@pytest.mark.parametrize("op", ["top_k", "lookup_table_v2"])
+def test_a_converter_holds_where_the_builder_gives_a_pinned_node_fp16(command, op):
     """The builder picks this by timing, in few builds."""
     options = rounding(command, [op], first="{ForeignNode", steered="{ForeignNode")
-    done = command(*ON_GPU, *options, "-k", f"{mode}-mixed-dynamic-odd")
+    done = command(*ON_GPU, *options, "-k", "mixed-dynamic")
     assert (command.folder / "forced").exists(), done.output
     assert set(done.statuses) == {"pass"}, done.output
 
@@ -182,8 +182,8 @@ Network.unrounded = lambda self, moved: moved
 @pytest.mark.parametrize("is_pinned", [True, False])
 def test_the_builder_cannot_round_one_operand_or_output_alone(command, is_pinned):
     ops = ["dropout", "elementwise_add", "split", "stack"]
-    a_mover = r"\(Unnamed Layer\* \d+\) \[(Shuffle|Slice)\]$"
-    options = rounding(command, ops, a_mover, steered="(?!Reformat)", extra="" if is_pinned else UNPINNED)
+    moves_data = r"\(Unnamed Layer\* \d+\) \[(Shuffle|Slice)\]$"
+    options = rounding(command, ops, moves_data, steered="(?!Reformat)", extra="" if is_pinned else UNPINNED)
     selection = "mixed-static-model and (downgrade_p30 or not dropout)"
     done = command(*ON_GPU, *options, "--jobs=1", "-k", selection)
     assert {each["op"] for each in done.results} == set(ops), done.output

@@ -1,4 +1,4 @@
-"""The latency pass through both doors, on a simulator that is made to pose as a GPU with set timings."""
+"""The latency pass on a simulator that poses as a GPU with set timings."""
 
 import json
 

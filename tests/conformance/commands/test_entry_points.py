@@ -16,11 +16,11 @@ from tests.conftest import EntryPoint
 from tests.lines import IDENTITY
 
 EARLIER = '{"schema":1,"environment":{"backend":"sim"'
-SMALL = "dropout-downgrade_p30-fp32-static-model"
+SMALL = "dropout-downgrade_p30-fp32-static-model_scaled"
 
 
-def test_both_doors_give_the_same_results_also_under_xdist(folder):
-    selection = ["-k", "squeeze2-listed and not model", "--dtype=float16", "--op=squeeze2"]
+def test_the_command_and_pytest_give_the_same_results_also_under_xdist(folder):
+    selection = ["-k", "(first or negative) and not long", "--dtype=float16", "--op=squeeze2"]
     by_command = EntryPoint("command", folder)(*selection)
     expected = by_command.results
     assert {each["dtype"] for each in expected} == {"fp16"}

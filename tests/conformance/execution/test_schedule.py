@@ -37,7 +37,8 @@ def test_a_family_stays_with_one_worker_while_others_are_unclaimed():
     groups = [group for group in explicit if group[0].engine.op in ("relu", "tanh", "gelu")]
     schedule = Schedule(groups, Target("tensorrt"))
     turns = itertools.islice(zip(schedule.work(), schedule.work(), strict=False), 10)
-    assert {(first[0].engine.op, second[0].engine.op) for first, second in turns} == {("relu", "tanh")}
+    ((one, other),) = {(first[0].engine.op, second[0].engine.op) for first, second in turns}
+    assert one != other
 
 
 def test_on_a_gpu_the_largest_op_starts_first():

@@ -27,7 +27,7 @@ def dropout(ctx, inputs, attrs):
 """,
     )
     done = entry_point(
-        "--converters=converters", "-k", f"{UPSCALE} or dropout-downgrade_p30-fp32-static-model-ties"
+        "--converters=converters", "-k", f"{UPSCALE} or dropout-downgrade_p30-fp32-static-model_scaled-ties"
     )
     assert done.statuses == ["fail", "pass"], done.output
 

@@ -50,7 +50,7 @@ def test_a_seed_repeats_its_cases_and_another_does_not():
     assert len(set(first) & set(other)) < 10
 
 
-OFTEN_INVALID = ("dropout", "pad3d", "squeeze2", "top_k_v2")
+OFTEN_INVALID = ("dropout", "squeeze2", "top_k_v2")
 NO_BATCH_AXIS = ("gather", "gather_nd", "index_select")
 """Their indices seldom have the first axis of X."""
 

@@ -64,11 +64,12 @@ def outcome(op, sample=None):
     needs = [
         need for values in combinations(record, every_value(record)) for need in to_catch(record, values)
     ]
-    if sample:
-        needs = random.Random(op).sample(needs, min(sample, len(needs)))
+    random.Random(op).shuffle(needs)
     catches = functools.cache(lambda place, mutation: is_caught(plan[place], mutation))
     caught, survivors = 0, []
     for values, mutation in needs:
+        if caught == sample:
+            break
         places = (place for place, each in enumerate(plan) if dict(values).items() <= each.row.labels.items())
         if any(catches(place, mutation) for place in places):
             caught += 1

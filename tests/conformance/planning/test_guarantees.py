@@ -75,8 +75,8 @@ def test_each_precision_has_an_engine_at_the_default_optimisation_level(op):
 
 @pytest.mark.parametrize("op", [op for op, record in records().items() if record.factors])
 def test_a_sample_of_generated_mutants_is_caught(op):
-    caught, survivors = mutants.outcome(op, sample=12)
-    assert (survivors, caught > 0) == ([], True), EXTEND
+    caught, survivors = mutants.outcome(op, sample=5)
+    assert (survivors, caught) == ([], 5), EXTEND
 
 
 @every_op

@@ -38,7 +38,8 @@ def test_the_references_reject_exactly_the_invalid_cases():
 
 
 def test_the_ids_in_the_manual_exist():
-    text = "".join(each.read_text() for each in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+    pages = {ROOT / "README.md", *(ROOT / "docs").glob("*.md")} - {ROOT / "docs" / "paddle-findings.md"}
+    text = "".join(each.read_text() for each in pages)  # That page says which commit has its ids.
     named = set(re.findall(r"\b\w+-\w+-(?:fp\d+|mixed)-(?:static|dynamic|implicit)-[\w.]+-\w+", text))
     assert {
         "pad3d-reflect_ndhwc-fp16-dynamic-unpadded.max-nan",
@@ -66,10 +67,10 @@ def test_paddle_agrees_with_the_references_on_the_whole_matrix(command):
     pytest.importorskip("paddle")
     done = command("--backend=paddle")
     assert done.status == 0, done.output
-    passed = collections.Counter(each["op"] for each in done.results if each["status"] == "pass")
-    assert all(
-        passed[op] > total / 2 for op, total in collections.Counter(c.engine.op for c in CASES).items()
+    judged = collections.Counter(
+        (each["op"], each["status"]) for each in done.results if not each.get("lacking")
     )
+    assert all(judged[op, "pass"] > 200 > judged[op, "unsupported"] for op in catalogue())
 
 
 def test_weights_follow_the_seed():
