@@ -140,6 +140,7 @@ _ON_REQUEST: Kinds = {
     "sparse": lambda draw: draw.sprinkled([0] * 15, 16),
     "hundreds": lambda draw: draw.within(256, 1024),  # In fp16 their squares and exponentials overflow.
     "offset": lambda draw: draw.within(1000, 1008, signed=False),  # Their mean dwarfs their spread.
+    "masked": lambda draw: -10_000 - 8 * draw.below(4),  # As where attention masks a whole row.
     "tiny": lambda draw: draw.within(2**-11, 2**-8),  # Their variance is below a usual epsilon.
     "ascending": Draw.ramp,
     "descending": lambda draw: draw.ramp()[::-1],

@@ -6,13 +6,26 @@ from conformance.cases.data import EXACT, FINITE, like_weights
 from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of, weighted
 from conformance.planning.record import Factor, Record, Row, example
-from conformance.planning.sizes import Sizes, at
+from conformance.planning.sizes import Size, Sizes, at, derived
+
+_ROOM = 12
+"""The reach of the largest filter that the usual image holds."""
+
+
+def _reaches(row: Row) -> list[int]:
+    return [gap * (taps - 1) for gap, taps in zip(row["dilations"], row["_kernel"], strict=True)]
+
+
+def _widened(row: Row, channels: Size) -> Size:
+    return derived(lambda each: each * row["_width"], channels)
 
 
 def _inputs(is_transposed: bool, row: Row) -> dict[str, Sizes]:
     batch, channels, height, width, filters = row.shape
-    channels, groups = weighted(row, channels), row["groups"]
+    channels, groups = weighted(row, _widened(row, channels)), row["groups"]
     count, filters = at(channels, "opt"), at(filters, "opt")
+    if (reach := max(_reaches(row))) > _ROOM and not is_transposed:
+        height, width = (derived(lambda each: each + reach, side) for side in (height, width))
     filters = max(filters // groups, 1) * groups
     outer = [count, filters // groups] if is_transposed else [filters, count // groups]
     x = in_layout(row["data_format"], [batch, channels, height, width])
@@ -20,7 +33,7 @@ def _inputs(is_transposed: bool, row: Row) -> dict[str, Sizes]:
 
 
 def _every_channel(row: Row) -> int:
-    count = at(row.shape[1], "opt")
+    count = at(_widened(row, row.shape[1]), "opt")
     row.require(count)
     return count
 
@@ -29,18 +42,18 @@ def _convolution(
     op: str, call: Callable[..., Any], groups: Factor, factors: Mapping[str, Factor], **more: Any
 ) -> Record:
     factors = {
-        "strides": {"": [1, 1], "strided": [2, 3], "halved": [2, 2]},
-        "dilations": {"": [1, 1], "dilated": [2, 3]},
+        "strides": {"": [1, 1], "strided": [2, 3], "halved": [2, 2], "tiled": lambda row: row["_kernel"]},
+        "dilations": {"": [1, 1], "dilated": [2, 3], "atrous": [12, 12]},
         "groups": groups,
-        "padding": PADDINGS,
+        "padding": {**PADDINGS, "centred": lambda row: {"paddings": [each // 2 for each in _reaches(row)]}},
         "data_format": LAYOUTS,
-        "_kernel": {"": [3, 2], "k1x1": [1, 1], "k3x3": [3, 3], "k7x5": [7, 5]},
+        "_kernel": {"": [3, 2], "k1x1": [1, 1], "k3x3": [3, 3], "k7x5": [7, 5], "k10x10": [10, 10]},
         **factors,
     }
     return Record(
         op,
         call,
-        factors=factors,
+        factors={**factors, "_width": {"": 1, "wide": 12}},
         geometry=list(factors),
         inputs=functools.partial(_inputs, "transpose" in op),
         axes={"batch": (1, 2, 3), "channels": 6, "height": (7, 9, 11), "width": (6, 12, 13), "filters": 12},
@@ -77,7 +90,12 @@ def _output_size(row: Row) -> dict[str, Any]:
     }
 
 
-_GROUPS: Factor = {"": 1, "grouped": 3, "per_channel": _every_channel}
+_GROUPS: Factor = {
+    "": 1,
+    "grouped": 3,
+    "per_channel": _every_channel,
+    "paired": lambda row: max(_every_channel(row) // 2, 1),
+}
 _TOO_SMALL = {
     "an image too small for an output goes unchecked, and gives any size": lambda a, x, filters: any(
         (taps - 1) * gap >= size + 2 * max(a.paddings)
@@ -100,8 +118,12 @@ RECORDS = [
             "model_stem": example("halved", Input=[1, 3, 64, 64], Filter=[64, 3, 7, 7], paddings=[3, 3]),
             "model_pointwise": example("", Input=[1, 2048, 7, 7], Filter=[256, 2048, 1, 1]),
         },
-        # A faster algorithm may spread a NaN further, unless the filter has one tap.
-        examples={"nonfinite": example("k1x1 data:lone_nan data:lone_neginf data:lone_posinf")},
+        examples={
+            # A faster algorithm may spread a NaN further, unless the filter has one tap.
+            "nonfinite": example("k1x1 data:lone_nan data:lone_neginf data:lone_posinf"),
+            "deeplab": example("k3x3 centred wide", dilations=[2, 2], paddings=[2, 2]),
+            "resnext": example("k3x3 centred", Input=[1, 128, 7, 7], Filter=[128, 4, 3, 3], groups=32),
+        },
         invalid={
             "rank3": example(Input=[6, 7, 10]),
             "channels": example(Filter=[4, 5, 2, 2]),
@@ -139,7 +161,10 @@ RECORDS = [
         },
         saved_as={"conv2d_transpose": "Input Filter output_size"},
         models={"model": example("halved", Input=[1, 256, 10, 10], Filter=[256, 128, 4, 4], paddings=[1, 1])},
-        examples={"size_beats_padding": example("strided output_size", output_padding=[0, 1])},
+        examples={
+            "size_beats_padding": example("strided output_size", output_padding=[0, 1]),
+            "upsampling": example("halved per_channel", Filter=[6, 1, 4, 4], paddings=[1, 1]),
+        },
         invalid={
             "channels": example(Filter=[5, 2, 2, 2]),
             "padding_of_a_stride": example("halved", output_padding=[0, 2]),

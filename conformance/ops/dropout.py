@@ -19,7 +19,7 @@ RECORDS = [
         factors={
             "dropout_implementation": {"downgrade": "downgrade_in_infer", "upscale": "upscale_in_train"},
             # Near 1, rounding 1 - p at the wrong step moves the factor by many ULPs.
-            "dropout_prob": {"p30": 0.3, "p0": 0.0, "p50": 0.5, "p99": 0.99, "p100": 1.0},
+            "dropout_prob": {"p30": 0.3, "p0": 0.0, "p_tiny": 0.002, "p50": 0.5, "p99": 0.99, "p100": 1.0},
         },
         attrs={"is_test": True},
         models={"model": example("upscale", [1, 32, 768]), "model_scaled": example("", [1, 32, 768])},

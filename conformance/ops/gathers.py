@@ -7,7 +7,7 @@ import numpy as np
 from conformance.cases.data import USUAL, Draw, of_kind
 from conformance.planning.calls import F, paddle
 from conformance.planning.record import AXES, WITH_AN_AXIS, Factor, Input, Record, example, values
-from conformance.planning.sizes import LONG, derived
+from conformance.planning.sizes import LONG, LONGEST, derived
 from reference.dtypes import Array
 
 
@@ -181,7 +181,13 @@ RECORDS = [
                 "padding_negative": -2,
                 "padding_last": lambda row: row["_table"][0] - 1,
             },
-            "_table": {"": [39, 7], "narrow": [39, 1], "tall": [LONG, 3], "wide": [13, 2055]},
+            "_table": {
+                "": [39, 7],
+                "narrow": [39, 1],
+                "tall": [LONG, 3],
+                "tallest": [LONGEST, 1],
+                "wide": [13, 2055],
+            },
         },
         {"float_ids": example(Ids=Input([4], "float32")), "rank3": example(W=[39, 2, 3])},
         saved_as={"embedding": "Ids W"},

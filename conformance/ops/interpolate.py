@@ -17,6 +17,7 @@ _FACTORS: Mapping[str, Factor] = {
         "one_row": {"out_h": 1, "out_w": 7},
         "same_size": lambda row: {"out_h": row.shape[2], "out_w": row.shape[3]},
         "whole_scale": {"scale": [3.0, 2.0]},
+        "large_scale": {"scale": [8.0, 4.0]},
         "half_scale": {"scale": [0.5, 0.5]},
         "fractional_scale": {"scale": [1.7, 0.6]},
         "slight_scale": {"scale": [1.1, 1.1]},
@@ -65,6 +66,9 @@ def _resize(method: str, factors: Mapping[str, Factor], data: tuple[str, ...], *
         examples={
             "scale_beats_size": example("whole_scale dynamic", out_h=4, out_w=4),
             "list_beats_scale": example("out_h_list", scale=[2.0, 2.0]),
+            "list_beats_tensor": example("out_h_list", OutSize=values(4, 5)),
+            "tensor_beats_scale": example("scale_tensor whole_scale", OutSize=values(4, 5)),
+            "much_smaller": example("", [1, 2, 32, 24], out_h=4, out_w=6),
             "one_scale": example("whole_scale corners", Scale=Input([1], "float32", values=[2.3])),
             "bicubic": example("opt", interp_method="bicubic"),
             **examples,

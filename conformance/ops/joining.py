@@ -4,12 +4,12 @@ from conformance.planning.calls import paddle
 from conformance.planning.record import AXES, WITH_AN_AXIS, Factor, Input, Record, Row, example, values
 from conformance.planning.sizes import Sizes, derived
 
-_COUNTS: Factor = {"": 3, "one": 1, "two": 2, "twelve": 12}
+_COUNTS: Factor = {"": 3, "one": 1, "two": 2, "twelve": 12, "forty": 40}
 
 
 def _parts(row: Row) -> dict[str, list[Sizes]]:
     axis = row["axis"]
-    lengths = [row.shape[row.axis(axis)], *row["_others"] * 12][: row["_count"]]
+    lengths = [row.shape[row.axis(axis)], *row["_others"] * row["_count"]][: row["_count"]]
     return {"X": [row.resized({axis: row.shape[axis] if each is None else each}) for each in lengths]}
 
 

@@ -82,6 +82,8 @@ RECORDS = [
         models={"model": example("", [1, 512, 7, 7])},
         examples={
             "epsilon_above_legacy": example(epsilon=0.01),
+            "cubic": example("nhwc square"),
+            "dead_channel": example(Variance=Input([3], "float32", values=[0.0, 1e-9, 1.0])),
             "training": example("opt", is_test=False),
             "training_statistics": example("opt", trainable_statistics=True),
         },

@@ -7,7 +7,7 @@ from conformance.cases.data import EXACT, FINITE, LONE
 from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of
 from conformance.planning.record import SHAPE, Factor, Record, Row, example
-from conformance.planning.sizes import Sizes
+from conformance.planning.sizes import Sizes, at
 
 
 def _call(a: Any, x: Any) -> Any:
@@ -43,9 +43,17 @@ def _with_index(attrs: dict[str, Any]) -> dict[str, Any]:
 
 _FACTORS: Mapping[str, Factor] = {
     "pooling_type": {"max": "max", "avg": "avg"},
-    "ksize": {"": [3, 4], "k1x1": [1, 1], "k2x2": [2, 2], "k7x5": [7, 5]},
+    "ksize": {
+        "": [3, 4],
+        "k1x1": [1, 1],
+        "k2x2": [2, 2],
+        "k7x5": [7, 5],
+        "k1x4": [1, 4],
+        "k9x13": [9, 13],
+        "whole": lambda row: [at(side, "opt") for side in row.shape[2:]],
+    },
     "strides": {"": [2, 3], "dense": [1, 1], "halved": [2, 2]},
-    "padding": PADDINGS,
+    "padding": {**PADDINGS, "centred": lambda row: {"paddings": [each // 2 for each in row["ksize"]]}},
     "ceil_mode": {"": False, "ceil": True},
     "exclusive": {"": True, "counted": False},
     "windows": {"": {}, "adaptive": {"adaptive": True}, "global": {"global_pooling": True}},
@@ -71,6 +79,7 @@ RECORDS = [
             "model_head": example("avg adaptive k1x1", [1, 2048, 7, 7]),
         },
         examples={
+            "large_sum": example("avg global fp16 data:equal", [1, 2, 257, 257]),
             "overhang": example("avg halved", ksize=[8, 3]),
             "more_bins_than_pixels": example("avg adaptive dynamic", ksize=[8, 3]),
             "bin_for_each_pixel": example("avg global", adaptive=True),

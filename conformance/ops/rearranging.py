@@ -3,7 +3,7 @@ from collections.abc import Callable
 from typing import Any
 
 from conformance.planning.calls import F, paddle
-from conformance.planning.record import Factor, Record, Row, example
+from conformance.planning.record import Factor, Record, Row, example, values
 from conformance.planning.sizes import Size, Sizes
 
 
@@ -75,6 +75,7 @@ RECORDS = [
         },
         tensors={"RepeatTimes": "repeat_times", "repeat_times_tensor": "repeat_times"},
         models={"model": example("batch", [1, 16, 256])},
+        examples={"both_tensors": example("repeat_times_list", RepeatTimes=values(2, 3))},
         invalid={"negative": example(repeat_times=[-1]), "rank8": example(repeat_times=[1] * 8)},
     ),
     Record(
@@ -95,6 +96,7 @@ RECORDS = [
         tensors={"Shape": "shape", "expand_shapes_tensor": "shape"},
         inputs=lambda row: {"X": row.resized(dict.fromkeys(_ones_at(row), 1))},
         models={"model": example(X=[1, 1, 1, 64], shape=[1, 4, 64, 64])},
+        examples={"both_tensors": example("shape_list", Shape=values(-1, 2, -1))},
         invalid={
             "multiple": example(X=[2, 3], shape=[2, 6]),
             "too_few": example(X=[1, 3], shape=[3]),

@@ -49,6 +49,7 @@ _FACTORS: Mapping[str, Factor] = {
         "ends": [-1, 0],
         "last_two": lambda row: [row.rank - 2, -1],
         "apart": [1, 3],
+        "three": [0, 3, 2],
         "every": lambda row: list(range(row.rank)),
         "unlisted": [],
     },

@@ -96,11 +96,13 @@ RECORDS = [
                 "falling": [(0, 2, 2), 1],
                 "negative": [-1, -3],
                 "repeated": [1, 1],
+                "three": [2, 0, 1],
                 "unlisted": [],
             }
         },
         tensors={"AxesTensor": "axes", "AxesTensorList": "axes"},
         models={"model": example("", [8, 2048], axes=[2, 3])},
+        examples={"both_tensors": example("axes_list", AxesTensor=values(3))},
         invalid={
             "axis_above": example("", [2, 3], axes=[3, 0]),
             "axis_below": example("", [2, 3], axes=[-4]),

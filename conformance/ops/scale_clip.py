@@ -29,8 +29,15 @@ RECORDS = [
         ),
         saved_as={"scale": "X ScaleTensor"},
         factors={
-            "scale": {"": -2.7, "small": 0.3, "scale1": 1.0, "scale0": 0.0, "negated": -1.0},
-            "bias": {"": 1.9, "bias0": 0.0, "lowered": -0.3},
+            "scale": {
+                "": -2.7,
+                "small": 0.3,
+                "scale1": 1.0,
+                "scale0": 0.0,
+                "negated": -1.0,
+                "near1": 1 + 2.0**-20,
+            },
+            "bias": {"": 1.9, "bias0": 0.0, "lowered": -0.3, "bias_tiny": 1e-8},
             "bias_after_scale": {"bias_after": True, "bias_before": False},
         },
         tensors={"ScaleTensor": "scale", "BiasTensor": "bias"},
@@ -44,7 +51,14 @@ RECORDS = [
         lambda a, x: paddle.clip(x, a.min, a.max) if a.min == a.min and "float" in x.dtype else None,
         saved_as={"clip": "X Min Max"},
         factors={
-            "min": {"": -1.7, "min0": 0.0, "raised": 0.3, "min_lowest": -_LARGEST, "no_min": -math.inf},
+            "min": {
+                "": -1.7,
+                "min0": 0.0,
+                "raised": 0.3,
+                "min_tiny": 1e-12,
+                "min_lowest": -_LARGEST,
+                "no_min": -math.inf,
+            },
             "max": {
                 "": 2.7,
                 "max0": 0.0,

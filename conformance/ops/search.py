@@ -54,6 +54,7 @@ def _sorted(row: Row) -> dict[str, Sizes]:
         return {"X": []}
     # A sort may be stable by chance on a short axis.
     length = (15, 17, 40) if row.labels[SHAPE] == "odd" else row.shape[row.axis(row["axis"])]
+    row.require(at(length, "max") <= 3840)  # TopK's limit. An example lies past it.
     if row["_length"]:
         row.require(row[SHAPE_MODE] == "dynamic" and 0 < at(length, "min") < at(length, "max"))
     is_batch = row[SHAPE_MODE] == "implicit" and not row.axis(row["axis"])

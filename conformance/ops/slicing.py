@@ -68,6 +68,11 @@ def _slicing(
         attrs={"infer_flags": flags, **{name: functools.partial(_numbers, name) for name in names}},
         tensors={f"{name.title()}Tensor{form}": name for name in names for form in ("", "List")},
         ranks=WITH_AN_AXIS,
+        examples={
+            "far_end": example("longest", starts=[2049], ends=[66_001]),
+            "both_tensors": example("starts_list ends_list", StartsTensor=values(2), EndsTensor=values(3)),
+            **more.pop("examples"),
+        },
         along="axes",
         invalid={
             "axis_above": example(axes=[3]),

@@ -10,7 +10,7 @@ RECORDS = [
         lambda a, x: F.softmax(x, a.axis),
         factors={"axis": AXES},
         along="axis",
-        data=(*FINITE, *LONE, "hundreds", "neginf", "offset", "first", "last"),
+        data=(*FINITE, *LONE, "hundreds", "neginf", "offset", "masked", "first", "last"),
         models={"model": example("", [2, 1000]), "model_text": example("", [1, 2, 18385])},
         invalid={"axis_above": example(axis=3), "axis_below": example(axis=-4)},
         quirks={

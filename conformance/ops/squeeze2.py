@@ -39,7 +39,10 @@ RECORDS = [
         inputs=_inputs,
         ranks=(4, 0, 1, 2, 3, 5, 6),
         models={"model": example(X=[16, 1, 2048, 1, 1])},
-        examples={"sometimes_one": example("dynamic min", X=[2, (1, 3, 5), 3])},
+        examples={
+            "pooled": example("all", X=[1, 3, 1, 1]),
+            "sometimes_one": example("dynamic min", X=[2, (1, 3, 5), 3]),
+        },
         invalid={
             "axis_above": example(axes=[4]),
             "axis_below": example("dynamic", axes=[1, -5]),

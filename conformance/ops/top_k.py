@@ -28,13 +28,20 @@ def _length(row: Row) -> int:
     return length
 
 
+def _half(row: Row) -> int:
+    """Of the shortest axis in the profile. On a long one that is above 2048."""
+    half = at(row.shape[row.axis(_axis(row))], "min") // 2
+    row.require(half <= 3840)
+    return half
+
+
 def _top_k(
     op: str, call: Any, factors: Mapping[str, Factor], invalid: Mapping[str, Any], **more: Any
 ) -> Record:
     return Record(
         op,
         call,
-        factors={"k": {"": (1, 4, 5), "k1": 1, "k2": 2, "k_all": _length}, **factors},
+        factors={"k": {"": (1, 4, 5), "k1": 1, "k2": 2, "k_half": _half, "k_all": _length}, **factors},
         tensors={"K": "k"},
         inputs=_inputs,
         along=_axis,

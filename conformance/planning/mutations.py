@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from conformance.planning.record import NotApplicable, Record, Row
 from conformance.planning.rows import Setup, at_opt, attributes, drawn_inputs, set_by
 from reference.accuracy import Outcome
@@ -81,6 +83,7 @@ class Judge:
             any(self._fails(wrong, place, seed) for place in range(len(self._cases))) for seed in _SEEDS
         )
 
+    @np.errstate(all="ignore")
     def _fails(self, wrong: Mistake, place: int, seed: int) -> bool:
         op, spec = self._op, self.setup.spec
         if (place, seed) not in self._right:

@@ -13,7 +13,8 @@ GUARANTEES = (
     "optional inputs, rank, dtype and shape mode. Convolutions, pooling, resizing and pad3d get triples.",
     "Where ignoring, reversing or mistaking one value of a pair changes a result, one of its cases shows it.",
     "The shapes odd, ones, square and long are paired with all of those but the rank. Each other axis is "
-    "long in fp32 and in fp16. There are empty, one-element and wholly dynamic inputs.",
+    "long in fp32 and in fp16, and an op that takes any rank meets an axis above 65,536. "
+    "There are empty, one-element and wholly dynamic inputs.",
     "A pair counts only in an engine that both TensorRT 8 and the simulator run, if one can have it.",
     "Each op has model-sized engines in each dtype, built at TensorRT's default optimisation level.",
 )

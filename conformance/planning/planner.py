@@ -3,7 +3,7 @@
 import functools
 import itertools
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from conformance.planning.mutations import Judge, Mutation, mistake
@@ -34,6 +34,7 @@ class _Planner:
         self._uncovered = list(combinations(record, every_value(record)))
         self._unmet: dict[Labels, set[Mutation | None]] = {}
         self._caveats = 0
+        self._witnesses: dict[tuple[str, Mutation], list[Labels]] = defaultdict(list)
         self._checked = functools.cache(lambda labels: checked(Row(record, dict(labels))))
         self._judge = functools.lru_cache(4)(
             lambda labels: Judge(self.planned(labels).row, self.planned(labels).setup)
@@ -103,7 +104,9 @@ class _Planner:
     def _try_to_catch(self, labels: Labels, mutation: Mutation) -> bool:
         judge = self._judge(labels)
         wrong = mistake(self.planned(labels).row, judge.setup, mutation)
-        return wrong is not None and judge.catches(wrong)
+        if is_caught := wrong is not None and judge.catches(wrong):
+            self._witnesses[dict(labels)[mutation.factor], mutation].append(labels)
+        return is_caught
 
     def _best_for(self, need: Need) -> Labels | None:
         """Each batch leaves more to chance, since the greediest rows may all be invalid."""
@@ -130,7 +133,13 @@ class _Planner:
                         len({each.values for each in self._met_by(labels, self._unmet)}) + self._gain(labels)
                     ),
                 )
-        return None
+        return next(filter(meets, self._near_witnesses(need)), None)
+
+    def _near_witnesses(self, need: Need) -> list[Labels]:
+        """Rows that caught the mutation under other values, and are given these."""
+        values = dict(need.values)
+        witnesses = self._witnesses[values[need.mutation.factor], need.mutation] if need.mutation else []
+        return [tuple((dict(each) | values).items()) for each in witnesses[-TRIES_TO_CATCH:]]
 
     def _is_allowed(self, chosen: dict[str, str]) -> bool:
         return caveats_of(self._record.usual.but(**chosen)) <= self._caveats

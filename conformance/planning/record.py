@@ -136,9 +136,9 @@ class Record:
         }
 
     def _shapes(self) -> dict[str, Callable[["Row"], Sizes]]:
-        def long(axis: int, row: Row) -> Sizes:
+        def long(axis: int, row: Row, length: int = self.long) -> Sizes:
             row.require(axis < row.rank)
-            return sizes.long(row.odd if self.axes else [1, 2, 1, 1, 1, 2][: row.rank], axis, self.long)
+            return sizes.long(row.odd if self.axes else [1, 2, 1, 1, 1, 2][: row.rank], axis, length)
 
         def empty(axis: int, row: Row) -> Sizes:
             return sizes.empty(row.odd, axis, row[SHAPE_MODE] == "static")
@@ -156,6 +156,7 @@ class Record:
                 for axis, name in enumerate(names)
                 if name != self.along
             },
+            **({} if self.axes else {"longest": lambda row: long(row.own_axis, row, sizes.LONGEST)}),
             "single": lambda row: sizes.single(row.odd),
             "empty": functools.partial(empty, 0),
             "empty_axis": lambda row: empty(row.own_axis, row),

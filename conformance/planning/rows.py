@@ -184,7 +184,7 @@ def setup_of(
         if is_weight and each.values is not None:
             weights = functools.partial(at_any_seed, _array(each, "opt"))
         elif is_weight:
-            kind = "whole" if is_large and record.large_data else "distinct"
+            kind = "whole" if is_large and record.large_data and row.labels[DTYPE] != "fp32" else "distinct"
             weights = functools.partial(
                 recipe.weights, kind, specs[key].dims, f"{op.name} {mode} {shape} {key}"
             )

@@ -8,6 +8,8 @@ Sizes = Sequence[Size]
 POINTS = ("min", "opt", "max", "mid")
 LONG = 4107
 """Odd, divisible by 3, and so long that fp16 does not hold the last index."""
+LONGEST = 70_005
+"""The same for 16-bit integers. In fp16 this count is infinite."""
 
 ODD: list[list[Size]] = [
     [],

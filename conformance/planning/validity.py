@@ -1,7 +1,10 @@
 """Whether a row makes an engine worth building, and how many TensorRTs or converters could run it."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from conformance.planning.record import DTYPE, SHAPE, SHAPE_MODE, NotApplicable, Row
 from conformance.planning.rows import BATCH_AXIS, Setup, setup_of
@@ -45,10 +48,10 @@ def checked(row: Row) -> Planned | None:
     try:
         setup = setup_of(row)
         _require_own_engine(row, setup)
+        row.require(all(math.prod(each.shapes.high) <= MAX_ELEMENTS for each in setup.spec.inputs.values()))
         outputs = {}
         for point in setup.points:
             inputs = setup.case(point, setup.kinds[0]).inputs(0)
-            row.require(all(each.size <= MAX_ELEMENTS for each in inputs.values()))
             outputs[point] = row.record.reference(inputs, setup.spec.attrs)
             row.require(all(each.size <= MAX_ELEMENTS for each in outputs[point].values()))
         # An engine has one rank for each output.
@@ -75,6 +78,7 @@ def _require_own_engine(row: Row, setup: Setup) -> None:
         row.require(not {each.dtype for each in fed} & {"bfloat16", "int64", "float64", "int8"})
 
 
+@np.errstate(all="ignore")
 def _keeps_samples_apart(row: Row, setup: Setup) -> bool:
     """Whether it works along another axis, and the first or last sample alone gives that of each output."""
     op, spec = row.record.reference, setup.spec

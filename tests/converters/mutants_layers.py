@@ -75,9 +75,7 @@ MUTANTS = [
     ),
     Mutant(
         "normalization-epsilon_unread",
-        {
-            '["Variance"] + _epsilon(ctx, attrs, math.inf))': '["Variance"] + 0 * _epsilon(ctx, attrs, math.inf))'
-        },
+        {"_epsilon(ctx, attrs, math.inf)": "0 * _epsilon(ctx, attrs, math.inf)"},
         "batch_norm-nhwc_epsilon_large_frozen-fp16-static-bare-distinct",
         Y,
     ),

@@ -138,3 +138,9 @@ def test_resume_refuses_results_of_other_code_and_keeps_them(command):
     done = command(*options, "--resume")
     assert (done.status, done.run) == (2, before)
     assert "cannot resume" in done.output
+
+
+def test_resume_takes_the_same_filters_in_another_order(command):
+    command("--op=relu", "--op=abs", "-k", "fp32-static-model-distinct")
+    done = command("--op=abs", "--op=relu", "-k", "fp32-static-model-distinct", "--resume")
+    assert (done.status, done.statuses) == (0, ["pass", "pass"]), done.output

@@ -4,6 +4,7 @@ python -m tests.conformance.planning.mutants [OP...]     # all of them; the test
 """
 
 import functools
+import io
 import random
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -80,9 +81,13 @@ def outcome(op, sample=None):
     return caught, survivors
 
 
+def quiet():
+    sys.stdout = io.StringIO()  # TensorRT logs each mutant that it refuses.
+
+
 if __name__ == "__main__":
     ops, missed = sys.argv[1:] or list(records()), 0
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(initializer=quiet) as pool:
         for op, (caught, survivors) in zip(ops, pool.map(outcome, ops), strict=True):
             print(f"{op}: {caught} caught, {len(survivors)} not", *survivors, sep="\n  ", flush=True)
             missed += len(survivors)
