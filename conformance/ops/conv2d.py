@@ -1,4 +1,5 @@
 import functools
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from conformance.planning.sizes import Size, Sizes, at, derived
 
 _ROOM = 12
 """The reach of the largest filter that the usual image holds."""
+_MAX_PRODUCTS = 4 * 10**8
+"""Every pair and triple has a row below this, so the largest values need not all meet in one."""
 
 
 def _reaches(row: Row) -> list[int]:
@@ -28,6 +31,8 @@ def _inputs(is_transposed: bool, row: Row) -> dict[str, Sizes]:
         height, width = (derived(lambda each: each + reach, side) for side in (height, width))
     filters = max(filters // groups, 1) * groups
     outer = [count, filters // groups] if is_transposed else [filters, count // groups]
+    steps = [at(each, "max") for each in (batch, height, width)] + row["strides"] * is_transposed
+    row.require(math.prod([*steps, *outer, *row["_kernel"]]) <= _MAX_PRODUCTS)
     x = in_layout(row["data_format"], [batch, channels, height, width])
     return {"Input": x, "Filter": [*outer, *row["_kernel"]]}
 

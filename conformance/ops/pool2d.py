@@ -1,3 +1,4 @@
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of
 from conformance.planning.record import SHAPE, Factor, Record, Row, example
 from conformance.planning.sizes import Sizes, at
+from reference.images import to_nchw
 
 
 def _call(a: Any, x: Any) -> Any:
@@ -95,7 +97,13 @@ RECORDS = [
         quirks={
             "a maximum starts from the lowest float32, and keeps only a last NaN": lambda a, x: (
                 a.pooling_type == "max" and not (x > -np.inf).all()
-            )
+            ),
+            "a mean's divisor is rounded to fp16, where it may be infinite": lambda a, x: (
+                a.pooling_type == "avg"
+                and a.global_pooling
+                and x.dtype == np.float16
+                and math.prod(to_nchw(x, a.data_format).shape[2:]) > np.finfo(np.float16).max
+            ),
         },
         legacy_quirks={
             "an unknown pooling_type leaves the output unwritten": lambda a, x: (

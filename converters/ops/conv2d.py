@@ -70,12 +70,13 @@ def _deconvolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: 
         (plain + extra).require_above(0, "the paddings crop the whole output")
         crops.append((before, after - extra))
 
-    if max(attrs["strides"]) > 1 and max(attrs["dilations"]) > 1:
-        # TensorRT-RTX builds no Deconvolution with both, so zeros dilate the filters.
-        dilated = np.zeros((*filters.shape[:2], *_spans(filters, attrs)), filters.dtype)
-        dilated[..., :: attrs["dilations"][0], :: attrs["dilations"][1]] = filters
-        filters, attrs = dilated, {**attrs, "dilations": (1, 1)}
     x = with_channels(ctx, x, len(filters))
+    if max(attrs["strides"]) > 1 and max(attrs["dilations"]) > 1:
+        # TensorRT-RTX builds no Deconvolution with both, so a first one only spreads the pixels out.
+        ones = np.ones((len(filters), 1, 1, 1), filters.dtype)
+        spreading = {**attrs, "dilations": (1, 1), "groups": len(ones)}
+        x = _layer(ctx, ctx.network.add_deconvolution_nd, x, len(ones), ones, spreading).get_output(0)
+        attrs = {**attrs, "strides": (1, 1)}
     layer = _layer(
         ctx, ctx.network.add_deconvolution_nd, x, filters.shape[1] * attrs["groups"], filters, attrs
     )

@@ -43,6 +43,10 @@ def _adaptive(ctx: Context, x: Tensor, attrs: Attrs, counts: list[int]) -> Tenso
         widths = [size // count for size, count in zip(sizes, counts, strict=True)]
         return _pooling(ctx, x, attrs, widths, widths).get_output(0)
     # The bins differ in width and overlap, so no window fits them all.
+    dtype = ctx.dtype(x)
+    if attrs["pooling_type"] == "avg":
+        ctx.needs_fp32 = True  # Rounded means of columns may cancel.
+        x = ctx.cast(x, "float32")
     for axis, count in zip(axes, counts, strict=True):
         shape, bins = shape_of(ctx, x), []
         size = shape[axis]
@@ -51,7 +55,7 @@ def _adaptive(ctx: Context, x: Tensor, attrs: Attrs, counts: list[int]) -> Tenso
             shape[axis] = end - start
             bins.append(_reduced(ctx, window(ctx, x, shape, {axis: start}), attrs, [axis]))
         x = joined(ctx, bins, axis)
-    return x
+    return ctx.cast(x, dtype)
 
 
 def _reduced(ctx: Context, x: Tensor, attrs: Attrs, axes: list[int]) -> Tensor:

@@ -51,13 +51,14 @@ def _operand(values: Array, like: Array) -> Array:
     return flushed(values.astype(like.dtype)).astype(np.float64)
 
 
-def _correlate(x: Array, patches: Array, filters: Array, bias: Array) -> Array:
-    """One matrix product per group, of filters [groups, maps, channels, H, W] and the unrolled patches."""
-    batch, _, height, width = patches.shape[:4]
-    groups, maps, *taps = filters.shape
-    columns = patches.transpose(0, 1, 4, 5, 2, 3).reshape(batch, groups, math.prod(taps), height * width)
-    sums = _operand(filters, x).reshape(groups, maps, -1) @ columns
-    sums = sums.reshape(batch, groups * maps, height, width)
+def _mixed(matrices: Array, images: Array) -> Array:
+    """One tap of the filters, [groups, maps, channels], applied to every pixel."""
+    (groups, maps, channels), (batch, _, height, width) = matrices.shape, images.shape
+    products = np.ascontiguousarray(matrices) @ images.reshape(batch, groups, channels, height * width)
+    return np.asarray(products.reshape(batch, groups * maps, height, width))
+
+
+def _biased(sums: Array, bias: Array, x: Array) -> Array:
     return flushed((sums + _operand(bias, x)[:, None, None] if bias.size else sums).astype(x.dtype))
 
 
@@ -80,8 +81,11 @@ def convolution(
     spans = _spans(kernel_size_nd, dilation_nd)
     margins = _margins(x, spans, stride_nd, pre_padding, post_padding, padding_mode)
     patches = _patches(_operand(x, x), spans, stride_nd, margins)[..., :: dilation_nd[0], :: dilation_nd[1]]
-    filters = kernel.reshape(num_groups, num_output_maps // num_groups, -1, *kernel_size_nd)
-    return _correlate(x, patches, filters, bias)
+    filters = _operand(kernel, x).reshape(num_groups, num_output_maps // num_groups, -1, *kernel_size_nd)
+    sums = np.zeros((len(x), num_output_maps, *patches.shape[2:4]))
+    for row, column in np.ndindex(kernel_size_nd):
+        sums += _mixed(filters[..., row, column], patches[..., row, column])
+    return _biased(sums, bias, x)
 
 
 @models("Deconvolution", implied=_SYMMETRIC, padding_mode=_EXPLICIT)
@@ -99,17 +103,17 @@ def deconvolution(
     post_padding: Dims,
     padding_mode: str,
 ) -> Array:
-    """A full convolution of the input, spread out with zeros, by the mirrored filters."""
     _require_images(x, kernel_size_nd, "Deconvolution")
-    spread = np.zeros((*x.shape[:2], *_spans(x.shape[2:], stride_nd)))
-    spread[:, :, :: stride_nd[0], :: stride_nd[1]] = _operand(x, x)
-    spans = _spans(kernel_size_nd, dilation_nd)
-    patches = _patches(spread, spans, (1, 1), [(span - 1, span - 1, 0) for span in spans])
-    (top, left), (bottom, right) = pre_padding, np.subtract(patches.shape[2:4], post_padding)
+    spread, spans = _spans(x.shape[2:], stride_nd), _spans(kernel_size_nd, dilation_nd)
+    sums = np.zeros((len(x), num_output_maps, *(np.add(spread, spans) - 1)))
+    (top, left), (bottom, right) = pre_padding, np.subtract(sums.shape[2:], post_padding)
     require(top < bottom and left < right, "the padding of a Deconvolution trims its whole output")
-    patches = patches[:, :, top:bottom, left:right, :: -dilation_nd[0], :: -dilation_nd[1]]
-    filters = kernel.reshape(num_groups, -1, num_output_maps // num_groups, *kernel_size_nd)
-    return _correlate(x, patches, filters.swapaxes(1, 2), bias)
+    images = _operand(x, x)
+    filters = _operand(kernel, x).reshape(num_groups, -1, num_output_maps // num_groups, *kernel_size_nd)
+    for row, column in np.ndindex(kernel_size_nd):
+        reached = sums[:, :, row * dilation_nd[0] :: stride_nd[0], column * dilation_nd[1] :: stride_nd[1]]
+        reached[:, :, : x.shape[2], : x.shape[3]] += _mixed(filters[..., row, column].swapaxes(1, 2), images)
+    return _biased(sums[:, :, top:bottom, left:right], bias, x)
 
 
 @models(
