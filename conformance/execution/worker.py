@@ -1,6 +1,7 @@
 """What runs in a worker process, where anything may crash or hang."""
 
 import contextlib
+import ctypes
 import errno
 import faulthandler
 import functools
@@ -33,6 +34,7 @@ START_SECONDS = 600
 BUILDING, BUILT, RETIRED = b"building", b"built", b"retired"
 """The journal's lines, results aside. A worker retires when a case has left its process unfit."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Raised(Exception):
@@ -71,6 +73,9 @@ def prepare(private_cache: Path | None) -> None:
         os.environ[store.FOLDER_VARIABLE] = str(private_cache)
     os.setsid()  # So that what a converter starts can be ended with it. Ctrl-C is then for the parent alone.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Each build frees large blocks. Mapping them anew for the next one would take half of its time.
+    for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+        ctypes.CDLL(None).mallopt(parameter, 1 << 29)
     os.environ.setdefault("CUDA_MODULE_LOADING", "LAZY")
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -6,7 +6,7 @@ from typing import Any
 from conformance.cases.data import EXACT, FINITE, like_weights
 from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of, weighted
-from conformance.planning.record import Factor, Record, Row, example
+from conformance.planning.record import SHAPE_MODE, Factor, Record, Row, example
 from conformance.planning.sizes import Size, Sizes, at, derived
 
 _ROOM = 12
@@ -33,6 +33,10 @@ def _inputs(is_transposed: bool, row: Row) -> dict[str, Sizes]:
     outer = [count, filters // groups] if is_transposed else [filters, count // groups]
     steps = [at(each, "max") for each in (batch, height, width)] + row["strides"] * is_transposed
     row.require(math.prod([*steps, *outer, *row["_kernel"]]) <= _MAX_PRODUCTS)
+    # TensorRT-RTX takes a minute to build these together.
+    row.require(
+        not (is_transposed and groups > 1000 and row.labels["dilations"] and row[SHAPE_MODE] == "dynamic")
+    )
     x = in_layout(row["data_format"], [batch, channels, height, width])
     return {"Input": x, "Filter": [*outer, *row["_kernel"]]}
 

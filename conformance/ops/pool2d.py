@@ -82,6 +82,7 @@ RECORDS = [
         },
         examples={
             "large_sum": example("avg global fp16 data:equal", [1, 2, 257, 257]),
+            "same_by_size": example("halved same dynamic"),
             "overhang": example("avg halved", ksize=[8, 3]),
             "more_bins_than_pixels": example("avg adaptive dynamic", ksize=[8, 3]),
             "bin_for_each_pixel": example("avg global", adaptive=True),

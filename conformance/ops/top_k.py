@@ -85,6 +85,7 @@ RECORDS = [
             "axis": AXES,
         },
         {"axis_above": example(axis=3), "axis_below": example(axis=-4)},
+        geometry=["k", "largest", SHAPE],  # A large k takes other code than a small one.
         saved_as={"topk": "X K"},
     ),
 ]

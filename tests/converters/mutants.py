@@ -532,7 +532,7 @@ IMPLICIT_BATCH_MUTANTS = [
     Mutant(
         "top_k-batch_axis_taken_for_axis_1",
         {"ctx.require_visible(axis)": "axis = max(axis, 0)"},
-        "top_k_v2-largest- implicit batch_axis",
+        "top_k_v2-largest_axis0-fp32-implicit-odd_batch_axis",
         SHAPE,
     ),
     Mutant(
@@ -550,13 +550,13 @@ IMPLICIT_BATCH_MUTANTS = [
     Mutant(
         "squeeze2-axes_not_shifted",
         {"ctx.axis(axis, x)": "axis % ctx.rank(x)"},
-        "-listed- implicit odd distinct",
+        "-falling-fp32-implicit distinct",
         SHAPE,
     ),
     Mutant(
         "pad3d-axes_not_shifted",
         {_PADDED_AXIS: "axis = layout.index(name)"},
-        "replicate_ndhwc- implicit distinct",
+        "replicate implicit distinct",
         SHAPE,
     ),
 ]

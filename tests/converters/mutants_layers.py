@@ -16,7 +16,7 @@ MUTANTS = [
     Mutant(
         "conv2d-weights_in_fp16",
         {_FILTERS: 'ctx.weights(filters.astype("f2"), dtype)'},
-        "conv2d-grouped-fp32-static-k3x3-distinct",
+        "conv2d-halved_grouped_valid-fp32-static-k3x3-distinct",
         OUTPUT,
     ),
     Mutant(
@@ -28,49 +28,49 @@ MUTANTS = [
     Mutant(
         "conv2d-pads_swapped",
         {"if known:": "if known := known[::-1]:"},
-        "conv2d-strided_per_channel_uneven-fp32-dynamic-long.opt-distinct",
+        "conv2d-strided_per_channel_uneven_nhwc-fp32-static-k7x5_long-distinct",
         OUTPUT,
     ),
     Mutant(
         "conv2d-same_keeps_dilations",
         {'algorithm == "SAME"': "False"},
-        "conv2d-strided_dilated_per_channel_same-fp32-static-odd-distinct",
+        "conv2d-strided_atrous_same-fp32-static-odd-distinct",
         "fail: Output has shape",
     ),
     Mutant(
         "conv2d-output_padding_before",
         {"(0), top_left, bottom_right": "(0), bottom_right, top_left"},
-        "conv2d_transpose-strided_per_channel_output_padding-fp16-dynamic-odd.opt-distinct",
+        "conv2d_transpose-tiled_atrous_output_padding-bf16-dynamic-odd.opt-distinct",
         OUTPUT,
     ),
     Mutant(
         "pool2d-ceil_mode_unread",
         {"x, layout = inputs": 'attrs["ceil_mode"] = False; x, layout = inputs'},
-        "pool2d-max_ceil_counted_nhwc-fp32-static-square-distinct",
+        "pool2d-max_k1x4_centred_ceil_counted-fp32-static-square-distinct",
         SHAPE,
     ),
     Mutant(
         "pool2d-exclusive_unread",
         {'not attrs["exclusive"]': "False"},
-        "pool2d-avg_dense_same_counted-mixed-static-odd-distinct",
+        "pool2d-avg_dense_padded_ceil_counted-mixed-static-odd-distinct",
         VALUES,
     ),
     Mutant(
         "pool2d-all_padding_counted",
         {"list(map(min, before, after))": "after"},
-        "pool2d-avg_dense_same_counted-mixed-static-odd-distinct",
+        "pool2d-avg_same_counted-fp32-static-odd-distinct",
         VALUES,
     ),
     Mutant(
         "pool2d-bins_rounded_down",
         {"+ (count - 1)": "+ (count - 2)"},
-        "pool2d-avg_adaptive_nhwc-fp32-static-odd-distinct",
+        "pool2d-avg_dense_same_adaptive-fp32-static-odd-distinct",
         VALUES,
     ),
     Mutant(
         "pool2d-same_lower",
         {"SAME_UPPER": "SAME_LOWER"},
-        "pool2d-max_halved_same_counted-fp32-dynamic-odd.min-distinct",
+        "pool2d-same_by_size-fp32-dynamic-odd.min-distinct",
         VALUES,
     ),
     Mutant(

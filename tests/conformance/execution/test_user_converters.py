@@ -29,7 +29,7 @@ def dropout(ctx, inputs, attrs):
     done = entry_point(
         "--converters=converters", "-k", f"{UPSCALE} or dropout-downgrade_p30-fp32-static-model_scaled-ties"
     )
-    assert done.statuses == ["fail", "pass"], done.output
+    assert done.statuses == ["pass", "fail"], done.output
 
 
 @pytest.mark.parametrize(

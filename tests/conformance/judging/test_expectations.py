@@ -26,13 +26,13 @@ def run(entry_point, expectations, selection=SELECTION):
 
 def test_a_known_failure_keeps_its_status_and_passes_the_run(entry_point):
     done = run(entry_point, "\ufeff" + DOWNGRADE.replace("\n", "\r\n"))
-    assert (done.status, done.statuses) == (0, ["fail", "pass"]), done.output
+    assert (done.status, done.statuses) == (0, ["pass", "fail"]), done.output
     assert "Never scales." in done.output
 
 
 def test_an_expected_failure_that_passes_fails_the_run(entry_point):
     done = run(entry_point, DOWNGRADE.replace("other", "upscale"))
-    assert (done.status, [each.get("unexpected") for each in done.results]) == (1, [None, True])
+    assert (done.status, [each.get("unexpected") for each in done.results]) == (1, [True, None])
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_what_a_backend_lacks_needs_no_entry_but_a_converters_own_refusal_does(c
         "--converters",
         command.write("c.py", declines),
         "-k",
-        "dropout-downgrade_p30-fp and static-odd-distinct",
+        "dropout-downgrade_p30-fp and static and distinct",
     )
     assert {
         each["dtype"]: each.get("unexpected", False) for each in done.results if each["dtype"] != "fp16"

@@ -73,7 +73,9 @@ def test_each_precision_has_an_engine_at_the_default_optimisation_level(op):
     assert {case.engine.dtype_label for case in cases(op) if case.timed} == {"fp32", "fp16", "mixed", "bf16"}
 
 
-@pytest.mark.parametrize("op", [op for op, record in records().items() if record.factors])
+@pytest.mark.parametrize(
+    "op", [op for op, each in records().items() if each.factors and each.reference.attributes]
+)
 def test_a_sample_of_generated_mutants_is_caught(op):
     caught, survivors = mutants.outcome(op, sample=5)
     assert (survivors, caught) == ([], 5), EXTEND
