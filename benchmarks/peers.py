@@ -43,8 +43,8 @@ def polygraphy(target):
     backend = create(target)
 
     def run(spec, feeds):
-        ctx = backend.define(spec, fp16_inside=spec.fp16_inside)
-        engine = engine_from_network((backend.builder, ctx.network), backend.configure(spec, ctx))
+        definition = backend.define(spec)
+        engine = engine_from_network((backend.builder, definition.network), backend.configure(definition))
         with TrtRunner(engine) as runner:
             for inputs in feeds:
                 runner.infer({name: inputs[name] for name in runner.get_input_metadata()})

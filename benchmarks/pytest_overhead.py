@@ -29,8 +29,8 @@ def build_seconds(cases):
     backend, began = create(Target("sim")), time.perf_counter()
     for case, *_ in by_engine(cases):
         with contextlib.suppress(InvalidInput, Unsupported, Refused):
-            ctx = backend.define(case.engine, fp16_inside=False)
-            backend.plan(ctx, backend.configure(case.engine, ctx))
+            definition = backend.define(case.engine)
+            backend.plan(definition, backend.configure(definition))
     return time.perf_counter() - began
 
 

@@ -23,7 +23,7 @@ from reports.results import Environment, Result
 from reports.terminal import print_summary
 
 SUITE = Path(__file__).with_name("suite.py")
-_AIMING_OPTIONS = ("backend", "converters", "cases", "model", "op")
+_AIMING_OPTIONS = ("backend", "route_source", "converters", "cases", "model", "op")
 """Whoever gives one of these means to run cases."""
 
 
@@ -37,7 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             how["metavar"] = option.metadata["metavar"] or ("PATH" if kind is Path else "N")
         if option.name in INPUT_PATHS:
             how["action"] = "append"
-        group.addoption(flag(option), default=option.default, help=option.metadata["help"], **how)
+        group.addoption(flag(option.name), default=option.default, help=option.metadata["help"], **how)
 
 
 def pytest_configure(config: pytest.Config) -> None:

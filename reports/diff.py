@@ -64,6 +64,11 @@ def same_version(one: Target, other: Target) -> bool:
     return one.environment.label == other.environment.label
 
 
+def _same_kind(one: Target, other: Target) -> bool:
+    first, second = one.environment, other.environment
+    return (first.route, first.backend) == (second.route, second.backend)
+
+
 def _pairs(targets: Sequence[Target], baseline: Sequence[Target]) -> Iterator[tuple[Target, Target | None]]:
     """Pair equal versions, by their filters if they can be. One version lost and one gained is an upgrade."""
     dropped = [old for old in baseline if not any(same_version(old, new) for new in targets)]
@@ -74,9 +79,8 @@ def _pairs(targets: Sequence[Target], baseline: Sequence[Target]) -> Iterator[tu
             alike = [new for new in peers if new.filters == old.filters]
             yield from ((old, new) for new in alike or peers)
             continue
-        backend = old.environment.backend
-        successors = [new for new in added if new.environment.backend == backend]
-        alone = sum(other.environment.backend == backend for other in dropped) == 1
+        successors = [new for new in added if _same_kind(old, new)]
+        alone = sum(_same_kind(old, other) for other in dropped) == 1
         yield old, successors[0] if alone and len(successors) == 1 else None
 
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from reports.diff import Change, Diff, compare, same_version
 from reports.policy import Policy
-from reports.results import Run
+from reports.results import BUILT_IN_ROUTE, Run
 from reports.tally import PARTLY_JUDGED
 from reports.targets import Target, targets_of
 from reports.wording import counted, some_of
@@ -50,8 +50,11 @@ def _tests_converters(target: Target) -> bool:
 
 
 def _is_version(target: Target, wanted: str) -> bool:
-    backend, _, version = wanted.rpartition(" ")
+    route, _, rest = wanted.rpartition(" on ")
+    backend, _, version = rest.rpartition(" ")
     environment = target.environment
+    if environment.route != (route or BUILT_IN_ROUTE):
+        return False
     right_backend = environment.backend == backend if backend else _tests_converters(target)
     return right_backend and f"{environment.version}.".startswith(f"{version}.")
 
@@ -89,6 +92,8 @@ def _of_results(target: Target, policy: Policy) -> Iterator[Finding]:
         yield Finding(f"the results are {evidence}, not measured", shuts=not policy.allow_simulated)
     for cause in target.causes:
         yield Finding(f"unexpected: {cause.headline}, such as {cause.example.id}")
+    if target.known_wrong:
+        yield Finding(target.known_wrong, shuts=False)
     for entry in target.stale_expectations:
         yield Finding(f"stale expectation: {entry}")
     if partly := target.tally.outcomes[PARTLY_JUDGED]:

@@ -18,8 +18,11 @@ else:
 
 MAX_BYTES = 16 << 20
 
-Version = Annotated[str, msgspec.Meta(pattern=r"^([a-z][a-z0-9-]* )?\d[\w.+-]*$")]
-"""A version or its leading parts, after a backend's name if it is for one backend: "tensorrt 8.5"."""
+Version = Annotated[str, msgspec.Meta(pattern=r"^([a-z][a-z0-9]* on )?([a-z][a-z0-9-]* )?\d[\w.+-]*$")]
+"""A version or its leading parts, after a backend's name if it is for one backend: "tensorrt 8.5".
+
+It is of the built-in route unless it starts with another, as in "paddle3 on tensorrt 8.6".
+"""
 
 
 class LatencyPolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

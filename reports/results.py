@@ -5,9 +5,12 @@ from typing import Any, Literal, get_args
 import msgspec
 
 SCHEMA = 1
+BUILT_IN_ROUTE = "builtin"
 
 Status = Literal["pass", "fail", "unsupported", "error", "crash", "timeout"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+AtFault = Literal["", "the exporter", "TensorRT"]
+Evidence = Literal["measured", "simulated", "modelled"]
 
 
 class Accuracy(msgspec.Struct, gc=False):
@@ -79,6 +82,10 @@ class Result(msgspec.Struct, omit_defaults=True):
     """Outputs that depend on something broken in the set-up, and so blame no converter."""
     wrong_if: str = ""
     """For a simulated pass: what NVIDIA allows, and no version was seen to do, that would make it fail."""
+    at_fault: AtFault = ""
+    """For a route through ONNX: what ONNX Runtime showed on the same file."""
+    finding: str = ""
+    """The known fault of the route that explains this failure."""
     log: str = ""
     rerun: str = ""
     """The command that runs this case again."""
@@ -87,7 +94,7 @@ class Result(msgspec.Struct, omit_defaults=True):
 
 class Environment(msgspec.Struct):
     backend: str
-    evidence: Literal["measured", "simulated", "modelled"]
+    evidence: Evidence
     version: str
     """The version of what is under test: TensorRT, TensorRT-RTX for `sim`, Paddle for its two backends."""
     versions: dict[str, str] = {}
@@ -100,11 +107,15 @@ class Environment(msgspec.Struct):
     """Builder settings, and whatever else the backend found that bears on results."""
     converters: dict[str, str] = {}
     """The file of each user's converter, by op."""
+    route: str = BUILT_IN_ROUTE
+    """Whose conversion was tested."""
+    route_version: str = ""
 
     @property
     def label(self) -> str:
         evidence = "" if self.evidence == "measured" else f" ({self.evidence})"
-        return f"{self.backend} {self.version}{evidence}"
+        route = "" if self.route == BUILT_IN_ROUTE else f"{self.route} {self.route_version} on "
+        return f"{route}{self.backend} {self.version}{evidence}"
 
 
 class Selection(msgspec.Struct):
@@ -132,6 +143,8 @@ class Run(msgspec.Struct, kw_only=True):
     seconds: float = 0.0
     complete: bool = False
     stale_expectations: list[str] = []
+    mended: list[str] = []
+    """The route's known faults that this run no longer shows."""
     results: list[Result] = []
 
     @property

@@ -47,6 +47,13 @@ class Target:
     def stale_expectations(self) -> list[str]:
         return list(dict.fromkeys(stale for run in self.runs for stale in run.stale_expectations))
 
+    @cached_property
+    def known_wrong(self) -> str:
+        """What the route's known faults come to, if it has any."""
+        found = Counter(result.finding for result in self.results if result.finding)
+        cases, faults = counted(found.total(), "case"), counted(len(found), "fault")
+        return f"{cases} known to be wrong, from {faults} of {self.environment.route}" if found else ""
+
     def gaps(self) -> Iterator[str]:
         """Why the runs that are here do not hold the results that they set out to."""
         for run in self.runs:

@@ -44,6 +44,8 @@ def verdict_on(targets: Sequence[Target]) -> Verdict:
         "nothing checked" if idle else "",
     ]
     total += _model_coverage(targets)
+    if known := sum(bool(result.finding) for target in targets for result in target.results):
+        total += f", {known:,} known to be wrong"
     if any(faults):
         return Verdict(
             False, f"Failed: {total}, {', '.join(filter(None, faults))}", gaps + stale + idle, caveats
@@ -64,6 +66,10 @@ def _caveats(target: Target) -> Iterator[str]:
         yield f"the results are {environment.evidence}, not measured on hardware"
     if environment.backend in WITHOUT_CONVERTERS:
         yield "this backend tests the references, and no converter"
+    if target.known_wrong:
+        yield f"this route is not right: {target.known_wrong}"
+    for title in dict.fromkeys(title for run in target.runs for title in run.mended):
+        yield f"mended, since no case shows it now: {title}"
     tested = {result.op for result in target.results}
     for op, file in environment.converters.items():
         yield f"the converter for {op} is from {file}" + ("" if op in tested else ", and no case ran it")

@@ -22,6 +22,10 @@ class Refused(Exception):
         self.by = by
 
 
+class CannotTell(Exception):
+    """The backend does not know what TensorRT would do."""
+
+
 class OutOfBounds(Exception):
     """The engine wrote outside its buffers."""
 
@@ -84,6 +88,10 @@ class Backend(ABC):
 
     def optimization_level(self, spec: EngineSpec) -> int | None:
         """The builder's, where it is not TensorRT's default."""
+        return None
+
+    def witness(self, spec: EngineSpec) -> Engine | None:
+        """Runs what the route gave TensorRT for this engine, on something else."""
         return None
 
     def rule(self, op: Op) -> Rule:

@@ -1,29 +1,20 @@
 """From a case to a built TensorRT network: the part that `tensorrt` and `sim` share."""
 
-import difflib
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from conformance.backends.base import Backend, DeviceLost, Refused
+from conformance.backends.base import Backend, DeviceLost, Engine, Refused
+from conformance.backends.recorder import unwrapped
 from conformance.backends.rejections import is_set_up_fault
 from conformance.cases.case import EngineSpec
-from conformance.execution import user_converters
-from conformance.execution.containment import contained
-from conformance.models.synonyms import checked_as
+from conformance.routes import base as routes
+from conformance.routes.base import Definition
 from conformance.runs.options import Target
-from converters.context import Context
-from converters.registry import Converter, built_in
 from converters.versions import detect
-from reference.catalogue import catalogue
-from reference.dtypes import DTYPES
 from reference.errors import Unsupported
-from reference.slots import flat, grouped
 from reports.errors import UsageError
-
-
-class ConverterError(Exception):
-    """A converter returned something that is not its op's outputs."""
+from reports.results import Environment, Evidence
 
 
 class NetworkBackend(Backend):
@@ -38,11 +29,6 @@ class NetworkBackend(Backend):
         except Unsupported as error:
             raise UsageError(str(error)) from error
         self.has_int64 = "int64" in self.features.dtypes
-        with contained():
-            users = user_converters.load(target.converters) if target.converters else {}
-        _refuse_misspelt(users, target)
-        self.users_converters = {op: user_converters.source_of(each) for op, each in users.items()}
-        self.converters = built_in() | users
         self.logger = _logger(trt)
         self.errors: list[str] = self.logger.errors
         self.builder = trt.Builder(self.logger)
@@ -54,6 +40,7 @@ class NetworkBackend(Backend):
             ),
         }
         self._config()  # So that a bad setting stops the run, not each case.
+        self.route = routes.create(self)
 
     def refusal(self, what: str) -> Refused | DeviceLost:
         """TensorRT reports errors as None or False, and a line in the log."""
@@ -65,72 +52,33 @@ class NetworkBackend(Backend):
         )
 
     def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
-        features, fed = self.features, [each for each in spec.inputs.values() if not each.weights]
-        if foreign := next((each for each in dtypes if each not in features.dtypes), None):
-            return f"this TensorRT has no plain {foreign} tensors"
-        if spec.fp16_inside and not (features.fp16_flag or self.emulates_fp16):
+        if spec.fp16_inside and not (self.features.fp16_flag or self.emulates_fp16):
             return "this TensorRT is strongly typed: it has no flag that allows fp16 inside"
-        if spec.shape_mode != "implicit":
-            return ""
-        if not features.implicit_batch:
-            return "implicit batch exists only in TensorRT 8"
-        if any(each.values for each in fed):
-            return "implicit batch has no shape tensors"
-        if (
-            not all(each.dims and each.shapes.low[0] for each in fed)
-            or len({each.shapes.opt[0] for each in fed}) > 1
-        ):
-            return "implicit batch needs the same batch axis in every input, and not an empty one"
-        return ""
+        return self.route.lacks(spec, dtypes)
+
+    def witness(self, spec: EngineSpec) -> Engine | None:
+        return self.route.witness(spec)
+
+    def described(self, backend: str, evidence: Evidence) -> Environment:
+        route = self.route
+        return Environment(
+            backend,
+            evidence,
+            self.trt.__version__,
+            versions=dict(route.versions),
+            settings={**self.settings, **route.settings},
+            converters=dict(route.users_converters),
+            route=self.target.route,
+            route_version=route.version,
+        )
 
     def optimization_level(self, spec: EngineSpec) -> int | None:
         level = self.target.optimization_level
         return spec.optimization_level if level is None and self.features.optimization_level else level
 
-    def define(self, spec: EngineSpec, *, fp16_inside: bool, builder: Any = None) -> Context:
-        """Run the op's converter on a new network."""
+    def define(self, spec: EngineSpec, builder: Any = None) -> Definition:
         self.errors.clear()
-        if spec.op not in self.converters:
-            raise Unsupported(f"there is no converter for {spec.op}")
-        implicit = spec.shape_mode == "implicit"
-        ctx = Context(
-            self.trt, self.features, builder or self.builder, implicit_batch=implicit, fp16_inside=fp16_inside
-        )
-        inputs: dict[str, Any] = {}
-        for slot, each in spec.inputs.items():
-            dtype = ctx.data_type(each.dtype)
-            if each.weights:
-                # TensorRT knows a dtype by its identity, which pickling loses.
-                inputs[slot] = each.weights(self.target.seed).view(DTYPES[each.dtype]).copy()
-                continue
-            inputs[slot] = ctx.network.add_input(slot, dtype, each.dims[implicit:])
-            if inputs[slot] is None:
-                raise self.refusal(f"to add the input {slot}")
-            ctx.shape_ranges[slot] = each.shapes.low, each.shapes.high
-            if each.values:
-                ctx.value_ranges[slot] = each.values.low, each.values.high
-        function = self.converters[spec.op]
-        with contained():
-            returned = function(ctx, grouped(inputs), spec.full_attrs)
-        for slot, tensor in self._outputs(spec, function, returned).items():
-            if tensor.is_network_input or tensor.is_network_output:
-                tensor = ctx.network.add_identity(tensor).get_output(0)
-            ctx.mark_output(slot, tensor)
-        return ctx
-
-    def _outputs(self, spec: EngineSpec, function: Converter, returned: object) -> dict[str, Any]:
-        whose = f"{user_converters.source_of(function)}: the {spec.op} converter"
-        if not isinstance(returned, Mapping):
-            raise ConverterError(f'{whose} returned {type(returned).__name__}, not {{"Out": tensor, ...}}')
-        op = catalogue().get(spec.op)
-        named = flat(returned)
-        names = op.output_names(spec.attrs) if op else tuple(named)
-        if set(named) - set(op.training_outputs if op else ()) != set(names):
-            raise ConverterError(f"{whose} returned {list(named)}, not {list(names)}")
-        for name in names:
-            if not isinstance(named[name], self.trt.ITensor):
-                raise ConverterError(f"{whose} gave {type(named[name]).__name__} for {name}, not an ITensor")
-        return {name: named[name] for name in names}
+        return self.route.define(spec, builder or self.builder)
 
     def _config(self, builder: Any = None) -> Any:
         trt, target = self.trt, self.target
@@ -149,22 +97,22 @@ class NetworkBackend(Backend):
             raise UsageError(f"TensorRT {trt.__version__} has no optimisation level")
         return config
 
-    def configure(self, spec: EngineSpec, ctx: Context, builder: Any = None) -> Any:
+    def configure(self, definition: Definition, builder: Any = None) -> Any:
         """The builder's flags and profile for a defined network."""
-        builder = builder or self.builder
+        builder, spec, network = builder or self.builder, definition.spec, definition.network
         config = self._config(builder)
         if (level := self.optimization_level(spec)) is not None:
             config.builder_optimization_level = level
-        ctx.set_precision(config)
+        definition.set_precision(config)
         fed = {slot: each for slot, each in spec.inputs.items() if not each.weights}
-        if ctx.implicit_batch:
+        if spec.shape_mode == "implicit":
             builder.max_batch_size = max(each.shapes.high[0] for each in fed.values())
             return config
         if self.features.implicit_batch:
             builder.max_batch_size = 1
         profile, is_needed = builder.create_optimization_profile(), False
         for index, (slot, each) in enumerate(fed.items()):
-            if each.values and ctx.network.get_input(index).is_shape_tensor:
+            if each.values and network.get_input(index).is_shape_tensor:
                 profile.set_shape_input(slot, *(list(point) for point in each.values))
                 is_needed = True
             elif -1 in each.dims:
@@ -174,8 +122,8 @@ class NetworkBackend(Backend):
             config.add_optimization_profile(profile)
         return config
 
-    def plan(self, ctx: Context, config: Any) -> Any:
-        plan = self.builder.build_serialized_network(ctx.network, config)
+    def plan(self, definition: Definition, config: Any) -> Any:
+        plan = self.builder.build_serialized_network(unwrapped(definition.network), config)
         if plan is None:
             raise self.refusal("to build the engine")
         return plan
@@ -200,25 +148,3 @@ def _logger(trt: Any) -> Any:
                 print("TensorRT:", message, flush=True)
 
     return Logger()
-
-
-def _refuse_misspelt(users: Mapping[str, Converter], target: Target) -> None:
-    """A converter under the wrong name would leave the built-in one to pass in its place."""
-    for op, function in users.items():
-        if target.model and op in checked_as():
-            raise UsageError(
-                f"{user_converters.source_of(function)}: a model's {op} is checked as {checked_as()[op].op}, "
-                "so this converter would not run"
-            )
-        if op in catalogue():
-            continue
-        near = difflib.get_close_matches(op.lower(), catalogue(), 1, cutoff=0.8)
-        if (near and near[0] not in users) or not (target.cases or users.keys() & catalogue().keys()):
-            hint = (
-                f"did you mean {near[0]!r}?"
-                if near
-                else "give its cases with --cases, and their outputs or an @operator"
-            )
-            raise UsageError(
-                f"{user_converters.source_of(function)}: there is no reference for {op!r}: {hint}"
-            )

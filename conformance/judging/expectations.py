@@ -13,6 +13,8 @@ import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from conformance.cases.case import op_in
+from conformance.routes import faults
+from conformance.routes.traits import ROUTES
 from conformance.runs.options import BACKENDS
 from reports.bounded import read_bounded
 from reports.errors import UsageError
@@ -55,6 +57,9 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     backend: str | Annotated[list[str], msgspec.Meta(min_length=1)] = msgspec.field(
         default_factory=lambda: [*BACKENDS]
     )
+    route: str | Annotated[list[str], msgspec.Meta(min_length=1)] = msgspec.field(
+        default_factory=lambda: [*ROUTES]
+    )
     message: str = ""
     """Text that the result's reason must hold, in which `*` stands for any."""
     version: str = ""
@@ -64,8 +69,9 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     def __post_init__(self) -> None:
         if not self.reason.strip():
             raise ValueError("the reason is empty")
-        if unknown := set(_listed(self.backend)) - set(BACKENDS):
-            raise ValueError(f"unknown backend {unknown.pop()!r}")
+        for name, known in (("backend", BACKENDS), ("route", tuple(ROUTES))):
+            if unknown := set(_listed(getattr(self, name))) - set(known):
+                raise ValueError(f"unknown {name} {unknown.pop()!r}")
         if "pass" in _listed(self.status) and len(set(_listed(self.status))) > 1:
             raise ValueError("an entry that allows both a pass and a failure could never fail")
         if self.message and "pass" in _listed(self.status):
@@ -87,6 +93,7 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
     def applies_to(self, environment: Environment) -> bool:
         return (
             environment.backend in _listed(self.backend)
+            and environment.route in _listed(self.route)
             and (
                 not self.version or SpecifierSet(self.version).contains(environment.version, prereleases=True)
             )
@@ -145,12 +152,20 @@ class Expectations:
     ) -> None:
         self._environment, self._on_matrix, self._may_decline = environment, on_matrix, may_decline
         self._users = _Index(users, environment)
-        self._built_in = _Index(built_in() if on_matrix else [], environment)
+        is_shipped = ROUTES[environment.route].is_shipped
+        self._built_in = _Index(built_in() if on_matrix and not is_shipped else [], environment)
+        self.faults = faults.of_route(environment.route) if is_shipped else ()
 
     def apply(self, result: Result) -> None:
         entries = self._users.covering(result.id)[:1]
         if not entries and result.lacking and self._on_matrix:
             result.unexpected, result.expectation = False, result.reason
+            return
+        fault = next((each for each in self.faults if each.explains(result)), None)
+        result.finding = fault.title if fault else ""
+        if fault and not entries:
+            result.unexpected = not self._on_matrix
+            result.expectation = f"{fault.title}: see {faults.page_of(self._environment.route)}"
             return
         is_users = result.op in self._environment.converters
         # A user's converter may do what the built-in one declines, and may decline it in words of its own.

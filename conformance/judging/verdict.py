@@ -7,7 +7,8 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from conformance.backends.base import Backend, Engine, OutOfBounds, Refused
+from conformance.backends.base import Backend, CannotTell, Engine, OutOfBounds, Refused
+from conformance.backends.paddle.api import quirk_of
 from conformance.cases.case import Case, for_json
 from conformance.judging.compare import Comparison, compare
 from reference.accuracy import Outcome, Rule, exact
@@ -15,7 +16,7 @@ from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Lacking, Undefined, Unsupported
 from reference.judging import decisive_checks, in_fp16, misfit
-from reports.results import Result, Status
+from reports.results import AtFault, Result, Status
 from reports.wording import clipped
 
 MAX_REASON, MAX_LOG = 2000, 16_000
@@ -61,6 +62,53 @@ def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
         return result_of(case, "unsupported", str(expected))
     if lack := backend.lacks(case.engine, _output_dtypes(case, expected)):
         return _declined(case, Lacking(lack))
+    if backend.target.route_traits.is_shipped and (doubt := _unlike_a_model(case, inputs, expected)):
+        return _declined(case, Lacking(doubt))
+    try:
+        result = _tried(case, backend, engine, inputs, expected)
+    except CannotTell as unknown:
+        if not backend.target.route_traits.is_shipped:
+            raise  # Its author can choose other layers, or go to a GPU.
+        return _declined(case, Lacking(str(unknown)))
+    if result.status in ("fail", "error") and (witness := backend.witness(case.engine)):
+        result.at_fault, evidence = _blame(result, case, backend, engine, witness, inputs, expected)
+        result.reason += f". {evidence}"
+    return result
+
+
+def _unlike_a_model(case: Case, inputs: Tensors, expected: Tensors | Exception) -> str:
+    """A shipped route can be blamed only where Paddle itself gives the reference's answer."""
+    if isinstance(expected, Exception):
+        return "Paddle cannot run this program, so no model brings it to a converter"
+    quirk = quirk_of(case.engine, inputs, is_legacy=False)
+    return f"Paddle's CPU kernel cannot vouch for this: {quirk}" if quirk else ""
+
+
+def _blame(
+    result: Result,
+    case: Case,
+    backend: Backend,
+    engine: Callable[[], Engine],
+    witness: Engine,
+    inputs: Tensors,
+    expected: Tensors | Exception,
+) -> tuple[AtFault, str]:
+    """ONNX Runtime has faults and approximations of its own, so being wrong in another way shows nothing."""
+    theirs = _tried(case, backend, lambda: witness, inputs, expected)
+    if theirs.status == "unsupported":
+        return "", theirs.reason
+    if theirs.status == "pass":
+        return "TensorRT", "ONNX Runtime is right on the same file, so the fault is TensorRT's"
+    if theirs.status == result.status == "fail" and theirs.reason != result.reason:
+        outputs = witness.run(inputs)
+        if _tried(replace(case, outputs=outputs), backend, engine, inputs, outputs).status == "fail":
+            return "", "ONNX Runtime is wrong on the same file too, in another way"
+    return "the exporter", "ONNX Runtime fails on the same file, so the fault is the exporter's"
+
+
+def _tried(
+    case: Case, backend: Backend, engine: Callable[[], Engine], inputs: Tensors, expected: Tensors | Exception
+) -> Result:
     is_invalid = isinstance(expected, InvalidInput)
     try:
         built = engine()

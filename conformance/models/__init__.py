@@ -17,7 +17,7 @@ def read(path: Path, target: Target) -> list[Case]:
     """A case for each distinct op. The references find the shapes, in a process that is free to die."""
     path = file_of(path)
     graph = files.read(path)
-    if target.traits.takes_synonyms:
+    if target.traits.takes_synonyms and not target.route_traits.is_shipped:
         graph = synonyms.resolved(graph)
     feeds = sizes.of_feeds(graph, target.shape or [])
     supervisor = Supervisor(None)

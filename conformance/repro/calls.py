@@ -49,14 +49,10 @@ def _record(backend: Backend, spec: EngineSpec, path: Path) -> None:
     recorder.save(Calls([], [], []))
     builder = recorder.follow(backend.builder, "builder")
     with contextlib.suppress(BaseException):  # The case's own result already tells what was raised.
-        ctx = backend.define(
-            spec, fp16_inside=spec.fp16_inside and not backend.emulates_fp16, builder=builder
-        )
-        backend.configure(spec, ctx, builder)
-        allows_fp16 = spec.dtype == "float16" or (spec.fp16_inside and not ctx.needs_fp32)
-        recorder.save(
-            Calls(recorder.lines, recorder.arrays, recorder.opaque, True, ctx.strongly_typed, allows_fp16)
-        )
+        backend.configure(definition := backend.define(spec, builder), builder)
+        allows_fp16, features = spec.dtype == "float16" or definition.allows_fp16, backend.features
+        is_strong = features.strong_typing and not (spec.fp16_inside and features.fp16_flag)
+        recorder.save(Calls(recorder.lines, recorder.arrays, recorder.opaque, True, is_strong, allows_fp16))
 
 
 def record(runner: Runner, spec: EngineSpec) -> Calls:

@@ -19,6 +19,8 @@ from conformance.execution.worker import Raised
 from conformance.repro import calls
 from conformance.repro.rules import judging_of
 from conformance.repro.shrink import Failure
+from conformance.routes.paddle2onnx import options_of
+from conformance.routes.program import wants_fp16
 from conformance.runs.options import Target
 from reference.catalogue import catalogue
 from reference.dtypes import Array, is_float
@@ -38,15 +40,21 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
     except (Died, Raised) as error:
         raise UsageError(f"the reference or rule of {spec.op} gives nothing for a script: {error}") from error
     inputs, expected = case.inputs(target.seed), values["expected"]
+    route, fed = target.route_traits, {name: each for name, each in spec.inputs.items() if not each.weights}
     return (
         templates()
         .get_template("script.jinja")
         .render(
             values,
-            runner=target.traits.script,
-            calls=calls.record(runner, spec) if target.traits.runs_converters else None,
+            runner=route.script or target.traits.script,
+            calls=calls.record(runner, spec) if target.traits.runs_converters and not route.script else None,
+            export_options=options_of(target.route_option or ()),
+            fed=fed,
+            shapes={name: each.shapes for name, each in fed.items()},
+            values_of={name: each.values for name, each in fed.items() if each.values},
+            is_half=wants_fp16(spec),
             spec=spec,
-            call=call_of(spec, inputs),
+            call=call_of(spec, {name: each.shape for name, each in inputs.items()}),
             op=catalogue().get(spec.op),
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},

@@ -8,6 +8,7 @@ from pathlib import Path
 from conformance.backends.traits import TRAITS, those_with
 from conformance.cases.case import op_in
 from conformance.judging import expectations
+from conformance.routes import faults
 from conformance.runs.options import Scope, Target
 from conformance.runs.selection import Plan
 from reference.catalogue import catalogue
@@ -34,13 +35,14 @@ class Ledger:
         if scope.latency and "cuda-bindings" not in environment.versions:
             raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
         ops = set(map(op_in, plan.all_ids))
-        if not (target.cases or target.model):
+        self._on_matrix = not (target.cases or target.model)
+        if self._on_matrix:
             ops.update(catalogue())  # The matrix has them all, though --op builds only a part of it.
         if environment.converters and not ops & environment.converters.keys():
             raise UsageError(f"{target.converters}: no case has the op {' or '.join(environment.converters)}")
         users = expectations.read(scope.expectations) if scope.expectations else []
         self._expectations = expectations.Expectations(
-            users, environment, on_matrix=not (target.cases or target.model), may_decline=bool(target.cases)
+            users, environment, on_matrix=self._on_matrix, may_decline=bool(target.cases)
         )
         self._plan, self._out, self._began = plan, out, time.monotonic()
         started = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
@@ -94,6 +96,10 @@ class Ledger:
         run.complete = not interrupted and len(run.results) == plan.selection.planned
         if not plan.selection.filters:
             run.stale_expectations = self._expectations.stale(plan.all_ids)
+        if self._on_matrix and self._expectations.faults:
+            partial = {op_in(each) for each in plan.all_ids if each not in self.results}
+            whole = {each.op for each in run.results} - partial
+            run.mended = faults.mended(self._expectations.faults, run.results, whole)
         if self._out and self._appender:
             self._appender.close()
             write_run(run, self._out / "results.json")

@@ -10,16 +10,23 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from conformance.backends.traits import TRAITS, Traits, default_backend, those_with
+from conformance.routes.traits import ROUTES, RouteTraits
 from reports.errors import UsageError
+from reports.results import BUILT_IN_ROUTE
 
 BACKENDS = tuple(TRAITS)
-INPUT_PATHS = ("converters", "cases", "model", "expectations")
+INPUT_PATHS = ("route_source", "converters", "cases", "model", "expectations")
 """Both parsers would keep the last of several, and drop the others unsaid. So they gather them all."""
 Group = typing.TypeVar("Group", "Target", "Scope")
 
 
 def _option(default: Any, help: str, metavar: str | None = None) -> Any:
     return field(default=default, metadata={"help": help, "metavar": metavar})
+
+
+def _repeated(help: str, metavar: str) -> Any:
+    """A worker keeps its backend by target, and a list has no hash."""
+    return field(default=None, hash=False, metadata={"help": f"{help} May be repeated.", "metavar": metavar})
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,15 @@ class Target:
     backend: str = _option(
         "", f"One of {', '.join(BACKENDS)}. Default: tensorrt where it is installed, else sim.", "NAME"
     )
+    route: str = _option(BUILT_IN_ROUTE, f"Whose conversion is tested: {', '.join(ROUTES)}.", "NAME")
+    route_source: Path | None = _option(
+        None,
+        "For paddle3: a wheel, a checkout of Paddle or its tensorrt folder. Default: the installed one.",
+        "PATH",
+    )
+    route_option: list[str] | None = _repeated(
+        "For paddle2onnx: an argument of its export, such as opset_version=17.", "NAME=VALUE"
+    )
     converters: Path | None = _option(
         None, "A file or folder of converters, which replace or add by op.", "PATH"
     )
@@ -36,14 +52,7 @@ class Target:
     model: Path | None = _option(
         None, "A saved Paddle model or its folder, whose ops become the cases.", "PATH"
     )
-    shape: list[str] | None = field(
-        default=None,
-        hash=False,  # A worker keeps its backend by target, and a list has no hash.
-        metadata={
-            "help": "The size of one input of --model. May be repeated.",
-            "metavar": "NAME=1x3x224x224",
-        },
-    )
+    shape: list[str] | None = _repeated("The size of one input of --model.", "NAME=1x3x224x224")
     seed: int = _option(0, "Seeds the data of the built-in matrix, or of a model's cases.")
     tactic_sources: str | None = _option(
         None, "TensorRT's tactic sources, separated by commas, or 'none'. Default: TensorRT's.", "NAMES"
@@ -67,6 +76,7 @@ class Target:
             raise UsageError(
                 f"the {self.backend} backend would not run --converters: use {those_with('runs_converters')}"
             )
+        self._check_route()
         if self.model and self.cases:
             raise UsageError("--model and --cases each give the cases: choose one")
         if self.shape and not self.model:
@@ -76,9 +86,24 @@ class Target:
         if not 0 < self.case_seconds <= 86400:
             raise UsageError(f"--case-timeout must be above 0 and at most a day, not {self.case_timeout}")
 
+    def _check_route(self) -> None:
+        if self.route not in ROUTES:
+            raise UsageError(f"unknown route {self.route!r}: choose from {', '.join(ROUTES)}")
+        if self.route_traits.is_shipped and not self.traits.runs_converters:
+            raise UsageError(
+                f"the {self.backend} backend would not run --route: use {those_with('runs_converters')}"
+            )
+        for name, other in ROUTES.items():
+            if name != self.route and getattr(self, other.option):
+                raise UsageError(f"{flag(other.option)} is for --route {name}, not {self.route}")
+
     @property
     def traits(self) -> Traits:
         return TRAITS[self.backend]
+
+    @property
+    def route_traits(self) -> RouteTraits:
+        return ROUTES[self.route]
 
     @property
     def case_seconds(self) -> float:
@@ -112,8 +137,8 @@ class Scope:
             raise UsageError(f"--jobs must be from 1 to 256, not {self.jobs}")
 
 
-def flag(option: dataclasses.Field[Any]) -> str:
-    return "--" + option.name.replace("_", "-")
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def only_one(flag: str, paths: list[Path] | None) -> Path | None:
@@ -125,7 +150,7 @@ def only_one(flag: str, paths: list[Path] | None) -> Path | None:
 def from_parsed(group: type[Group], value_of: Callable[[str], Any]) -> Group:
     values = {option.name: value_of(option.name) for option in dataclasses.fields(group)}
     for name in values.keys() & INPUT_PATHS:
-        values[name] = only_one(f"--{name}", values[name])
+        values[name] = only_one(flag(name), values[name])
     return group(**values)
 
 
@@ -135,7 +160,7 @@ def arguments(options: Target) -> Iterator[str]:
         value = getattr(options, option.name)
         if value != option.default:
             for each in value if isinstance(value, list) else [value]:
-                yield from [flag(option)] if each is True else [flag(option), str(each)]
+                yield from [flag(option.name)] if each is True else [flag(option.name), str(each)]
 
 
 def with_option_groups(command: Callable[..., None], hidden: Collection[str] = ()) -> Callable[..., None]:
@@ -149,7 +174,7 @@ def with_option_groups(command: Callable[..., None], hidden: Collection[str] = (
     for group in groups.values():
         for option in dataclasses.fields(group):
             parsed = list[Path] | None if option.name in INPUT_PATHS else option.type
-            shown = typer.Option(flag(option), hidden=option.name in hidden, **option.metadata)
+            shown = typer.Option(flag(option.name), hidden=option.name in hidden, **option.metadata)
             annotation = Annotated[parsed, shown]  # type: ignore[valid-type]
             kind = inspect.Parameter.KEYWORD_ONLY
             parameters.append(

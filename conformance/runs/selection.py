@@ -11,6 +11,7 @@ from conformance.cases.case import DTYPE_LABELS, Case, by_engine
 from conformance.execution import user_converters
 from conformance.ops import records
 from conformance.planning.matrix import EDITION, built_in_cases
+from conformance.routes import paddle3_source
 from conformance.runs.options import Scope, Target
 from reports.errors import UsageError
 from reports.results import Selection
@@ -101,6 +102,7 @@ def _fingerprint(target: Target, cases: list[Case]) -> str:
     files += [target.cases] if target.cases else []
     files += [models.file_of(target.model)] if target.model else []
     digest = hashlib.sha256("\n".join(case.id for case in cases).encode())
-    for file in files:
+    theirs = paddle3_source.find(target.route_source).files() if target.route_source else []
+    for file in (*files, *theirs):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]

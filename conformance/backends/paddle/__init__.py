@@ -1,6 +1,7 @@
 """The references, against Paddle's CPU kernels in a program that Paddle 3 could save."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -8,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from conformance.backends.base import Backend, Engine, Refused, missing
-from conformance.backends.paddle.api import call_of, quirk_of
+from conformance.backends.paddle.api import call_of, evaluated, quirk_of
 from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of, refusals
-from conformance.backends.rejections import is_set_up_fault
 from conformance.cases.case import EngineSpec, Shape
 from conformance.ops import records
 from conformance.runs.options import Target
@@ -28,7 +28,7 @@ class PaddleEngine(Engine):
         self._programs: dict[tuple[Shape, ...], tuple[Any, list[Any], Any]] = {}
 
     def run(self, inputs: Tensors) -> Tensors:
-        call = call_of(self._spec, inputs)
+        call = call_of(self._spec, {name: each.shape for name, each in inputs.items()})
         if quirk := quirk_of(self._spec, inputs, is_legacy=call is None):
             raise Lacking(f"Paddle's CPU kernel cannot vouch for this: {quirk}")
         try:
@@ -65,16 +65,7 @@ class PaddleEngine(Engine):
         static = self._paddle.static
         with static.program_guard(program := static.Program()):
             operands = {name: static.data(name, each.shape, each.dtype.name) for name, each in inputs.items()}
-            try:
-                returned = eval(call, {"paddle": self._paddle, "x": operands})
-            except Exception as error:  # The API's own checks raise all kinds.
-                if is_set_up_fault(str(error)):
-                    raise
-                raise Refused(
-                    "Paddle", f"Paddle refused {call}: {' '.join(str(error).split())[-500:]}"
-                ) from error
-        nested = returned if isinstance(returned, list | tuple) else [returned]
-        return program, list(nested)
+            return program, evaluated(self._paddle, call, operands, functools.partial(Refused, "Paddle"))
 
 
 class PaddleBackend(Backend):

@@ -1,11 +1,14 @@
 """A case as its record's call of Paddle's public API."""
 
 import contextlib
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from conformance.cases.case import EngineSpec
+from conformance.backends.rejections import is_set_up_fault
+from conformance.cases.case import EngineSpec, Shape
 from conformance.ops import records
 from conformance.planning.calls import Operand, source_of
 from reference.dtypes import Tensors
@@ -13,12 +16,12 @@ from reference.errors import InvalidInput
 from reference.slots import grouped
 
 
-def call_of(spec: EngineSpec, inputs: Tensors) -> str | None:
+def call_of(spec: EngineSpec, shapes: Mapping[str, Shape]) -> str | None:
     """An expression in `paddle` and `x`, the inputs by name. None where only a legacy program has it."""
     record = records().get(spec.op)
     if not (record and record.paddle):
         return None
-    operands = grouped({name: Operand(name, each.dtype.name, each.shape) for name, each in inputs.items()})
+    operands = grouped({name: Operand(name, each.dtype, shapes[name]) for name, each in spec.inputs.items()})
     overriding = [slot for slot in operands if slot in record.tensors]
     attrs = spec.full_attrs | {record.tensors[slot].split()[0]: operands[slot] for slot in overriding}
     if len({record.tensors[slot] for slot in overriding}) < len(overriding):
@@ -26,6 +29,19 @@ def call_of(spec: EngineSpec, inputs: Tensors) -> str | None:
     others = [operands.get(slot) for slot in record.reference.inputs if slot not in record.tensors]
     call = record.paddle(SimpleNamespace(**attrs), *others)
     return None if call is None else source_of(call)
+
+
+def evaluated(
+    paddle: Any, call: str, operands: Mapping[str, Any], refusal: Callable[[str], Exception]
+) -> list[Any]:
+    """The call's outputs, in the present program."""
+    try:
+        returned = eval(call, {"paddle": paddle, "x": operands})
+    except Exception as error:  # The API's own checks raise all kinds.
+        if is_set_up_fault(str(error)):
+            raise
+        raise refusal(f"Paddle refused {call}: {' '.join(str(error).split())[-500:]}") from error
+    return list(returned) if isinstance(returned, list | tuple) else [returned]
 
 
 def quirk_of(spec: EngineSpec, inputs: Tensors, is_legacy: bool) -> str | None:

@@ -1,9 +1,10 @@
 """The converters with no GPU: TensorRT-RTX builds the real network, and NumPy evaluates its layers."""
 
-from conformance.backends.base import Engine, missing
+from conformance.backends.base import Engine, Refused, missing
 from conformance.backends.network import NetworkBackend
-from conformance.backends.sim import graph, limits
+from conformance.backends.sim import graph, limits, loops
 from conformance.backends.sim.engine import SimulatedEngine
+from conformance.backends.sim.layers import NotModelled
 from conformance.cases.case import EngineSpec
 from conformance.runs.options import Target
 from reports.results import Environment
@@ -20,16 +21,23 @@ class SimBackend(NetworkBackend):
         super().__init__(target, tensorrt_rtx)
 
     def environment(self) -> Environment:
-        return Environment(
-            "sim", "simulated", self.trt.__version__, settings=self.settings, converters=self.users_converters
-        )
+        return self.described("sim", "simulated")
 
     def build(self, spec: EngineSpec) -> Engine:
-        ctx = self.define(spec, fp16_inside=False)  # TensorRT-RTX has no FP16 flag.
-        self.plan(ctx, self.configure(spec, ctx))
-        network = graph.read(self.trt, ctx.network)
+        definition = self.define(spec)
+        try:
+            self.plan(definition, self.configure(definition))
+        except Refused as refusal:
+            if "Strided & Dilated Deconv" in str(refusal):
+                raise NotModelled(
+                    "a strided and dilated Deconvolution, which TensorRT-RTX lacks"
+                ) from refusal
+            raise
+        network = loops.folded(graph.read(self.trt, definition.network))
         limits.enforce(network)
-        return SimulatedEngine(network, spec.inputs, fp16_inside=spec.fp16_inside and not ctx.needs_fp32)
+        return definition.bound(
+            SimulatedEngine(network, definition.spec.inputs, fp16_inside=definition.allows_fp16)
+        )
 
 
 BACKEND = SimBackend

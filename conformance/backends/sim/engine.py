@@ -58,7 +58,8 @@ class SimulatedEngine(Engine):
             return {each.name: values[each].astype(each.dtype, order="C") for each in self.graph.outputs}
 
     def _held_as(self, tensor: Tensor) -> np.dtype[Any]:
-        return np.dtype(np.float16) if self.fp16_inside and tensor.dtype == np.float32 else tensor.dtype
+        is_narrowed = self.fp16_inside and tensor.dtype == np.float32 and not tensor.feeds_shape
+        return np.dtype(np.float16) if is_narrowed else tensor.dtype
 
     def _as_built(self, setting: Any) -> Any:
         is_narrowed = self.fp16_inside and isinstance(setting, np.ndarray) and setting.dtype == np.float32

@@ -15,9 +15,9 @@ from conformance.backends.tensorrt.locks import compiles_nothing, lock
 from conformance.backends.tensorrt.timing_cache import TimingCache
 from conformance.cases.case import EngineSpec
 from conformance.execution import store
+from conformance.routes.base import Definition
 from conformance.runs.environment import nvidia_smi
 from conformance.runs.options import Target
-from converters.context import Context
 from reports.results import Environment
 
 REMEDY = (
@@ -60,16 +60,10 @@ class TensorRTBackend(NetworkBackend):
         }
 
     def environment(self) -> Environment:
-        return Environment(
-            "tensorrt",
-            "measured",
-            self.trt.__version__,
-            versions=self.device.versions,
-            gpu=self.device.name,
-            driver=self._driver,
-            settings=self.settings,
-            converters=self.users_converters,
-        )
+        environment = self.described("tensorrt", "measured")
+        environment.versions |= self.device.versions
+        environment.gpu, environment.driver = self.device.name, self._driver
+        return environment
 
     def build(self, spec: EngineSpec) -> Engine:
         return self._engine(spec)
@@ -81,35 +75,38 @@ class TensorRTBackend(NetworkBackend):
     def _engine(self, spec: EngineSpec, prefix: str = "") -> Engine:
         # The converter always runs, and the plan is keyed on the calls that it made.
         recorder = Recorder(self.trt)
-        ctx = self.define(
-            spec, fp16_inside=spec.fp16_inside, builder=recorder.follow(self.builder, "builder")
-        )
+        definition = self.define(spec, recorder.follow(self.builder, "builder"))
         # Under 8.6 a real config waits for the driver, which a cached plan need not do.
-        self.configure(spec, ctx, recorder.follow(StandIn(), "builder"))
+        self.configure(definition, recorder.follow(StandIn(), "builder"))
         digest = recorder.digest()
-        cache, key = self._store if digest else None, f"{prefix}plan {self._platform} {digest}"
+        cache, key = (
+            self._store if digest else None,
+            f"{prefix}plan {self._platform} {digest}{definition.identity}",
+        )
         with self.device.watched():
             if cache and (stored := cache.get(key)):
                 plan = msgspec.msgpack.decode(stored, type=Plan)
             else:
-                plan = self._built(spec, ctx, self._timings[prefix])
+                plan = self._built(definition, self._timings[prefix])
                 if cache:
                     cache.put(key, msgspec.msgpack.encode(plan))
             with self._lock("loading", LOAD_PATIENCE_SECONDS):
-                return TensorRTEngine(self, self.device, self.runtime, plan.serialized, plan.build_ms, spec)
+                engine = TensorRTEngine(
+                    self, self.device, self.runtime, plan.serialized, plan.build_ms, definition.spec
+                )
+        return definition.bound(engine)
 
-    def _built(self, spec: EngineSpec, ctx: Context, timings: TimingCache) -> Plan:
+    def _built(self, definition: Definition, timings: TimingCache) -> Plan:
         # Later versions compile kernels for far more layers.
-        is_serial = self.features.implicit_batch and compiles_nothing(unwrapped(ctx.network))
+        is_serial = self.features.implicit_batch and compiles_nothing(unwrapped(definition.network))
         with (
             timings.shared() as timing_cache,
             self._lock("building", self.target.case_seconds / 10) if is_serial else contextlib.nullcontext(),
         ):
-            config = self.configure(spec, ctx)
+            config = self.configure(definition)
             config.set_timing_cache(timing_cache, ignore_mismatch=False)
-            ctx.network = unwrapped(ctx.network)
             began = time.perf_counter()
-            serialized = bytes(self.plan(ctx, config))
+            serialized = bytes(self.plan(definition, config))
             return Plan(serialized, 1e3 * (time.perf_counter() - began))
 
     def _lock(self, at: str, patience_seconds: float) -> contextlib.AbstractContextManager[None]:

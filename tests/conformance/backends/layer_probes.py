@@ -33,7 +33,7 @@ class Probe:
             inputs[slot] = dataclasses.replace(inputs[slot], dims=dims, shapes=Range(*points))
         for slot, points in self.values.items():
             inputs[slot] = dataclasses.replace(inputs[slot], values=Range(*points))
-        backend.converters[spec.op] = lambda ctx, inputs, attrs: self.define(ctx, inputs)
+        backend.route.converters[spec.op] = lambda ctx, inputs, attrs: self.define(ctx, inputs)
         try:
             return backend.build(dataclasses.replace(spec, inputs=inputs))
         except AttributeError as error:

@@ -59,10 +59,10 @@ def digest():
     def of(spec=SPEC, converter=None, **settings):
         backend = create(Target("sim", **settings))
         if converter:
-            backend.converters[spec.op] = converter
+            backend.route.converters[spec.op] = converter
         recorder = Recorder(backend.trt)
-        ctx = backend.define(spec, fp16_inside=False, builder=recorder.follow(backend.builder, "builder"))
-        backend.configure(spec, ctx, recorder.follow(StandIn(), "builder"))
+        definition = backend.define(spec, recorder.follow(backend.builder, "builder"))
+        backend.configure(definition, recorder.follow(StandIn(), "builder"))
         return recorder.digest()
 
     return of

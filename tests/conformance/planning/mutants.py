@@ -44,7 +44,7 @@ def is_caught(planned, mutation):
     if not (wrong := mistake(planned.row, setup, mutation)):
         return False
     op = setup.spec.op
-    backend.converters[op] = lambda ctx, inputs, attrs: built_in_converter(op)(
+    backend.route.converters[op] = lambda ctx, inputs, attrs: built_in_converter(op)(
         ctx, wrong.kept(inputs), dict(wrong.attrs)
     )
     engine = functools.cache(lambda: backend.build(setup.spec))

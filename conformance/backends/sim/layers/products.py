@@ -1,5 +1,6 @@
 """Layers that work along rows. Sums are exact and rounded once, where a GPU rounds as it goes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -33,3 +34,11 @@ def softmax(x: Array, *, axes: int) -> Any:
     shifted = wide - wide.max(axis, keepdims=True, initial=-np.inf)
     total = np.logaddexp.reduce(shifted, axis, keepdims=True)
     return flushed(np.exp(shifted - total).astype(x.dtype))
+
+
+@models("Normalization", implied=("compute_precision", "is_v2"), num_groups=[1])
+def normalization(x: Array, scale: Array, bias: Array, *, axes: int, epsilon: float, num_groups: int) -> Any:
+    wide, listed = flushed(x).astype(np.float64), masked_axes(axes)
+    count = math.prod(x.shape[axis] for axis in listed)
+    centred = wide - wide.sum(listed, keepdims=True) / count
+    return centred / np.sqrt((centred**2).sum(listed, keepdims=True) / count + epsilon) * scale + bias

@@ -49,8 +49,9 @@ def _resolved(wanted: Dims, old: Dims, zero_is_placeholder: bool) -> list[int]:
 
 
 @models("Squeeze")
-def squeeze(x: Array, axes: Array) -> Array:
-    listed = tuple(axes.ravel().tolist())
+def squeeze(x: Array, axes: Array | None = None, *, input_dims: Dims) -> Array:
+    ones = [axis for axis, size in enumerate(input_dims) if size == 1]
+    listed = tuple(ones if axes is None else axes.ravel().tolist())
     require(all(x.shape[axis] == 1 for axis in listed), f"Squeeze of axes {listed} of {list(x.shape)}")
     return x.squeeze(listed)
 

@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from conformance.backends.base import Refused
+from conformance.backends.base import CannotTell, Refused
 from reference.dtypes import Array, is_float
 
 Dims = tuple[int, ...]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class NotModelled(Exception):
+class NotModelled(CannotTell):
     """Not a rejection: the simulator cannot tell what TensorRT would do, so the case is an `error`."""
 
     def __str__(self) -> str:

@@ -1,0 +1,1 @@
+"""Whose conversion is under test: a route turns a case into a TensorRT network."""

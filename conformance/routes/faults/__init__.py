@@ -1,0 +1,84 @@
+"""The known faults of the shipped routes, by cause. Each route's module lists them."""
+
+import functools
+import importlib
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Literal
+
+from reference.slots import slot_of
+from reports.results import Result
+from reports.tally import FAILURES
+
+Kind = Literal["wrong", "refused", "special"]
+VALUES, SHAPE, DTYPE, REFUSAL = "elements are wrong", "has shape", "has dtype", "refuse"
+_ORDINARY_DATA = ("distinct", "ties", "equal", "negative", "ascending", "descending", "whole", "few", "")
+
+
+class Seen:
+    """A result, as a fault's condition reads it."""
+
+    def __init__(self, result: Result) -> None:
+        self.op, self.dtype, self.data, self.shapes = (
+            result.op,
+            result.dtype,
+            result.data,
+            result.input_shapes,
+        )
+        self.mode = result.mode
+        self.a = SimpleNamespace(**result.attrs)
+        self.x = next(iter(self.shapes.values()))
+        self.is_dynamic = result.shape_mode == "dynamic"
+        self.is_integer = "int" in self.dtype
+        self.is_half = self.dtype in ("fp16", "bf16", "mixed")
+        self.is_special = self.data not in _ORDINARY_DATA
+
+    def has(self, *slots: str) -> bool:
+        return any(slot_of(name) in slots for name in self.shapes)
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    """Silently wrong on ordinary input, a refusal or a crash, or wrong on special values."""
+    title: str
+    ops: str
+    """Separated by spaces. None means any op."""
+    when: Callable[[Seen], object]
+    says: str
+    """A regular expression that the result's reason must hold."""
+    cause: str
+    way_round: str = ""
+
+    @functools.cached_property
+    def op_names(self) -> set[str]:
+        return set(self.ops.split())
+
+    def covers(self, result: Result) -> bool:
+        return (not self.ops or result.op in self.op_names) and bool(self.when(Seen(result)))
+
+    def explains(self, result: Result) -> bool:
+        return result.status in FAILURES and self.covers(result) and bool(re.search(self.says, result.reason))
+
+
+def of_route(route: str) -> Sequence[Fault]:
+    faults: Sequence[Fault] = importlib.import_module(f"{__name__}.{route}").FAULTS
+    return faults
+
+
+def page_of(route: str) -> str:
+    return f"docs/{route}-findings.md"
+
+
+def mended(faults: Iterable[Fault], results: Sequence[Result], whole_ops: Collection[str]) -> list[str]:
+    """The faults that no case shows, though every case of their ops ran and one that they cover passed."""
+    return [
+        fault.title
+        for fault in faults
+        if fault.ops
+        and fault.op_names <= set(whole_ops)
+        and not any(map(fault.explains, results))
+        and any(each.status == "pass" and fault.covers(each) for each in results)
+    ]

@@ -1,0 +1,151 @@
+"""Paddle2ONNX's export, and then TensorRT's ONNX parser."""
+
+import ast
+import contextlib
+import functools
+import hashlib
+import importlib.metadata
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from conformance.backends.base import Engine, Refused
+from conformance.backends.network import NetworkBackend
+from conformance.backends.recorder import unwrapped
+from conformance.cases.case import EngineSpec
+from conformance.execution.forked import Aborted, Forked
+from conformance.routes.base import Definition
+from conformance.routes.program import ProgramRoute
+from reference.catalogue import catalogue
+from reference.dtypes import Tensors
+from reference.errors import Lacking
+from reports.errors import UsageError
+
+COMMAND_DEFAULTS = {"opset_version": 9}
+"""Where the paddle2onnx command differs from its function."""
+MAX_TENSORS = 1000
+"""flip becomes one for each element of its axis."""
+_PACKAGES = ("paddlepaddle", "onnx", "onnxruntime", "polygraphy", "onnx-graphsurgeon")
+_NO_MAPPER = re.compile(r"There are some operators not supported yet, including ([\w., ]*\w)")
+
+
+class Paddle2OnnxRoute(ProgramRoute):
+    def __init__(self, backend: NetworkBackend) -> None:
+        super().__init__(backend)
+        # Without the last three, the export would skip its constant folding and say so only in a warning.
+        modules = ("paddle2onnx", "polygraphy.backend.onnx", "onnx_graphsurgeon", "onnxruntime", "sympy")
+        self.imported("In a checkout, on Python 3.10 to 3.12: pip install '.[onnx]'", *modules)
+        import paddle2onnx
+        from polygraphy import config
+
+        config.AUTOINSTALL_DEPS = False  # The export asks for it, and Polygraphy would then run pip.
+        self.options = options_of(backend.target.route_option or ())
+        _check(self.options, paddle2onnx.export)
+        self.version = paddle2onnx.__version__
+        self.versions = {
+            each.name: each.version
+            for name in _PACKAGES
+            for each in importlib.metadata.distributions(name=name)
+        }
+        self.settings = {name: str(each) for name, each in self.options.items()}
+        self._child = Forked()
+        self._exported: tuple[EngineSpec, bytes] | None = None
+
+    def define(self, spec: EngineSpec, builder: Any) -> Definition:
+        with self.saved(spec) as saved:
+            file = self._export(saved.path)
+        if (count := _tensors_in(file)) > MAX_TENSORS:
+            raise Lacking(f"the export has {count:,} tensors for one op, and would take minutes to build")
+        self._exported = spec, file
+        network = unwrapped(builder).create_network(self.network_flags)
+        parser = self.backend.trt.OnnxParser(network, self.backend.logger)
+        if not parser.parse(file):
+            errors = (parser.get_error(index).desc() for index in range(parser.num_errors))
+            raise Refused("TensorRT", f"TensorRT's ONNX parser refused the file: {' '.join(errors)}")
+        for tensor in map(network.get_input, range(network.num_inputs)):
+            if tensor.name not in spec.inputs:
+                raise Lacking("the exported file has no operator, and gives its input back")
+        return self.definition(spec, saved, network, hashlib.sha256(file).hexdigest(), owner=parser)
+
+    def _export(self, model: Path) -> bytes:
+        try:
+            return self._child.call(_export, model, self.options)
+        except Aborted as aborted:
+            if found := _NO_MAPPER.search(aborted.printed):
+                raise Lacking(f"Paddle2ONNX has no mapper for {found[1]}") from aborted
+            said = re.findall(r"(?:\[ERROR\]|what\(\):)\s*(?:\[Paddle2ONNX\])?([^\x1b\n]*)", aborted.printed)
+            why = " ".join(dict.fromkeys(map(str.strip, said))) or "it gave no reason"
+            raise Refused("Paddle", f"Paddle2ONNX {aborted}: {why}") from aborted
+
+    def witness(self, spec: EngineSpec) -> Engine | None:
+        is_exported = self._exported and self._exported[0] is spec
+        return _OnnxRuntime(self._child, *self._exported) if self._exported and is_exported else None
+
+
+def options_of(words: Sequence[str]) -> dict[str, Any]:
+    """A value is a Python literal, or else text."""
+    options: dict[str, Any] = dict(COMMAND_DEFAULTS)
+    for name, _, text in (word.partition("=") for word in words):
+        options[name] = text
+        with contextlib.suppress(ValueError, SyntaxError):
+            options[name] = text if text == "None" else ast.literal_eval(text)  # The export takes "None".
+    return options
+
+
+def _check(options: Mapping[str, Any], export: Any) -> None:
+    after_the_paths = list(inspect.signature(export).parameters.values())[3:]
+    defaults = {each.name: each.default for each in after_the_paths}
+    for name, value in options.items():
+        if name not in defaults:
+            raise UsageError(f"--route-option {name}: choose from {', '.join(defaults)}")
+        if defaults[name] is not None and type(value) is not type(defaults[name]):
+            raise UsageError(f"--route-option {name} takes a value like {defaults[name]!r}, not {value!r}")
+
+
+def _export(model: Path, options: dict[str, Any]) -> bytes:
+    import paddle2onnx
+
+    paddle2onnx.export(f"{model}.json", f"{model}.pdiparams", f"{model}.onnx", **options)
+    return model.with_suffix(".onnx").read_bytes()
+
+
+def _tensors_in(file: bytes) -> int:
+    import onnx
+
+    return sum(len(node.output) for node in onnx.load_from_string(file).graph.node)
+
+
+class _OnnxRuntime(Engine):
+    def __init__(self, child: Forked, spec: EngineSpec, file: bytes) -> None:
+        self._child, self._spec, self._file = child, spec, file
+
+    def run(self, inputs: Tensors) -> Tensors:
+        if any(each.dtype.name == "bfloat16" for each in inputs.values()):
+            raise Lacking("ONNX Runtime takes no bfloat16, so it cannot tell whose fault that is")
+        try:
+            outputs = self._child.call(_on_onnx_runtime, self._file, inputs)
+        except Aborted as aborted:
+            if "NOT_IMPLEMENTED" in aborted.printed:
+                raise Lacking("ONNX Runtime has no kernel to tell whose fault that is") from aborted
+            raise Refused("Paddle", aborted.printed[-500:]) from aborted
+        return dict(zip(catalogue()[self._spec.op].output_names(self._spec.attrs), outputs, strict=True))
+
+
+@functools.lru_cache(1)
+def _session(file: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+
+
+def _on_onnx_runtime(file: bytes, inputs: Tensors) -> Any:
+    session = _session(file)
+    return session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})
+
+
+ROUTE = Paddle2OnnxRoute
