@@ -22,7 +22,7 @@ from reports.results import Accuracy, Mismatch
 from tests import lines
 from tests.reports import made_up_runs
 
-MATRIX = 37_879
+USUAL = 37_879
 VERSIONS = ("8.5.3.1", "8.6.0", "10.13.0", "11.0.0")
 PROMISED_RESULTS, PROMISED_MIB = 200_000, 1024
 ONE_CASE = "squeeze2-listed-fp32-static-model-distinct"
@@ -105,7 +105,7 @@ def start() -> Iterator[Step]:
 def collect() -> Iterator[Step]:
     yield collection("collect -k ID", 1, f"-k {ONE_CASE}")
     yield collection("collect the matrix", 0)
-    for count in (10, MATRIX, 10 * MATRIX):
+    for count in (10, USUAL, 10 * USUAL):
         apart(write_cases, count)
         yield collection("collect --cases", count, "--cases cases.jsonl")
 
@@ -129,7 +129,7 @@ def repro() -> Iterator[Step]:
 
 def reports() -> Iterator[Step]:
     new, old, broken = (" ".join(f"{name}/{each}" for each in VERSIONS) for name in ("new", "old", "broken"))
-    for count in (400, MATRIX, 10 * MATRIX, PROMISED_RESULTS):
+    for count in (400, USUAL, 10 * USUAL, PROMISED_RESULTS):
         apart(write_runs, count)
         yield trtconform("report", count, f"report {old} --out baseline")
         yield trtconform("report --baseline", count, f"report {new} --baseline baseline --out report")

@@ -64,7 +64,9 @@ def filled(ctx: Context, x: Tensor, shape: list[Extent], starts: dict[int, Exten
     """A window that may reach beyond `x` on the axes that have a start."""
     if not ctx.implicit_batch:
         return window(ctx, x, shape, starts, mode="FILL", fill=ctx.constant(fill, ctx.dtype(x)))
-    for axis in starts:  # Here Slice takes no fill value. A border of it, replicated, comes to the same.
+    if not (fill or np.signbit(fill)):
+        return window(ctx, x, shape, starts, mode="FILL")
+    for axis in starts:  # Here Slice fills only with 0. A border, replicated, comes to the same.
         x, starts[axis] = bordered(ctx, x, axis, fill), starts[axis] + 1
     return window(ctx, x, shape, starts, mode="CLAMP")
 

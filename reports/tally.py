@@ -47,7 +47,9 @@ def tally_by_op(results: Iterable[Result]) -> dict[str, Tally]:
 def known_failures(results: Iterable[Result]) -> list[tuple[str, int]]:
     """Each op, status and reason of what did not pass and does not fail the run, with its count."""
     known = (result for result in results if result.status != "pass" and not result.unexpected)
-    return Counter(f"{r.op} {r.status}: {r.expectation or r.reason}" for r in known).most_common()
+    counts = Counter((r.status, f"{r.op} {r.status}: {r.expectation or r.reason}") for r in known)
+    wrong_first = sorted(counts.most_common(), key=lambda each: each[0][0] == "unsupported")
+    return [(text, count) for (_, text), count in wrong_first]
 
 
 def _severity(accuracy: Accuracy) -> tuple[float, float, float]:

@@ -61,6 +61,35 @@ jobs:
           if-no-files-found: error
           overwrite: true
 
+  # Apart from the gate, which is about this project's converters. A fault that is not known fails the job.
+  routes:
+    needs: conformance
+    if: ${{ !cancelled() }}
+    runs-on: [self-hosted, linux, gpu]
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      max-parallel: 1
+      matrix:
+        env: [paddle3, paddle2onnx]
+    env:
+      TOX_ENV: ${{ matrix.env }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.10"
+      - run: python -m pip install tox
+      - run: tox run -e "$TOX_ENV"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: route-${{ matrix.env }}
+          path: results/${{ matrix.env }}
+          overwrite: true
+
   gate:
     needs: conformance
     if: ${{ !cancelled() }}

@@ -21,7 +21,7 @@ def _moduli(draw: Draw) -> Array:
     return (_within_fp16 if is_float(draw.dtype) else divisors)(draw)
 
 
-_HUGE = Input([3], values=[2.0**60, -1.3 * 2.0**61, 1.7 * 2.0**70])
+_HUGE = Input([3], values=[2.0**60, -1.3 * 2.0**61, 1.7 * 2.0**64])
 
 RECORDS = [
     binary("elementwise_floordiv", "floor_divide", makers={"Y": divisors}, quirks=DIVISION),

@@ -1,5 +1,4 @@
 import numpy as np
-from numpy.typing import ArrayLike
 
 from converters.context import Context
 from converters.registry import Attrs, Inputs, converter
@@ -26,10 +25,12 @@ def dropout(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     return {"Out": scale(ctx, x, np.float32(1) - probability)}
 
 
-def scale(ctx: Context, x: Tensor, factor: ArrayLike) -> Tensor:
+def scale(ctx: Context, x: Tensor, factor: np.float32) -> Tensor:
     dtype = ctx.dtype(x)
-    if dtype == "bfloat16":
-        # Python cannot read bf16 weights back. The bound allows for the unrounded factor.
+    # Python cannot read bf16 weights back, and TensorRT 8 drops an fp16 Scale whose factor is near 1.
+    is_dropped = dtype == "float16" and 0.99 < factor < 1
+    if dtype == "bfloat16" or is_dropped:  # The bound allows for the unrounded factor.
+        ctx.needs_fp32 = True
         return ctx.cast(scale(ctx, ctx.cast(x, "float32"), factor), dtype)
     sizes = ctx.sizes(x)
     missing_axes = 4 - ctx.rank(x)  # TensorRT 8 documents Scale for rank 4 and above.

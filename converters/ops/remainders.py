@@ -59,7 +59,11 @@ def _float_floor_divide(x: Term, y: Term) -> Term:
     rounded = (x / y).unary("FLOOR")
     factor = _into_range(x, y)
     quotient, remainder = _long_division(x * factor, y * factor)
-    correction = (quotient - rounded - _overshoots(remainder, y)).at_least(-1).binary("MIN", 1)
+    excess = quotient - rounded - _overshoots(remainder, y)
+    # On TensorRT 8 a Select hands the whole chain to kernels that keep subnormals and ignore the pinned fp32.
+    # That version is final, and its MAX was seen to give the second operand for NaN.
+    floored = excess.binary("MAX", -1) if x.ctx.features.implicit_batch else excess.at_least(-1)
+    correction = floored.binary("MIN", 1)
     dividend = _magnitude_where(abs(y).is_positive(), x)
     return rounded + correction + dividend.nan_unless_finite()  # inf // y is NaN, unless y is 0.
 

@@ -304,3 +304,22 @@ def test_a_baseline_of_the_earlier_matrix_is_one_reason(tmp_path):
     done = trtconform("gate", tmp_path, "--baseline", earlier)
     assert (done.exit_code, done.output.count("baseline is of an earlier matrix")) == (1, 1)
     assert "missing" not in done.output
+
+
+PADDLE3 = {"route": "paddle3", "route_version": "3.3.1"}
+
+
+def test_a_route_is_compared_with_itself_and_stands_for_no_other(commands):
+    assert_open(commands.gate(run(), run(**PADDLE3), baseline=[run(), run(**PADDLE3)]))
+    assert_shut(
+        commands.gate(run(), baseline=[run(**PADDLE3)]), "paddle3 3.3.1 on tensorrt 8.6.0, is missing"
+    )
+    assert_shut(commands.gate(run(**PADDLE3), policy='required_versions = ["tensorrt 8.6"]'), "is missing")
+    assert_open(commands.gate(run(**PADDLE3), policy='required_versions = ["paddle3 on tensorrt 8.6"]'))
+
+
+def test_the_gate_and_the_report_say_what_a_route_is_known_to_get_wrong(commands):
+    wrong = run([A, result("flip-a", "fail", finding="flip", **KNOWN)], **PADDLE3)
+    assert_open(commands.gate(wrong), "1 case known to be wrong, from 1 fault of paddle3")
+    commands.report(wrong, run())
+    assert all("1 known to be wrong" in commands.read(name) for name in ("summary.md", "report.html"))

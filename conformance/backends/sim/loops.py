@@ -6,6 +6,8 @@ from dataclasses import replace
 from conformance.backends.sim.graph import Graph, Node, Tensor
 from conformance.backends.sim.layers import NotModelled
 
+PARTS = ("TRIPLIMIT", "ITERATOR", "RECURRENCE", "LOOPOUTPUT")
+
 
 def folded(graph: Graph) -> Graph:
     """Each loop output must be an iterator's slices, or their running sum."""
@@ -32,5 +34,5 @@ def folded(graph: Graph) -> Graph:
         }
         return Node("SCAN", output.name, (iterator.inputs[0], length, start), output.outputs, settings)
 
-    kept = (node for node in graph.nodes if node.kind != "TRIPLIMIT")
-    return replace(graph, nodes=[as_scan(node) if node.kind == "LOOPOUTPUT" else node for node in kept])
+    scans = [as_scan(node) for node in graph.nodes if node.kind == "LOOPOUTPUT"]
+    return replace(graph, nodes=[*(node for node in graph.nodes if node.kind not in PARTS), *scans])

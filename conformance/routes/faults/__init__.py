@@ -1,4 +1,4 @@
-"""The known faults of the shipped routes, by cause. Each route's module lists them."""
+"""The known faults of the shipped routes, by cause. Each route's module lists them, and the first that fits counts."""
 
 import functools
 import importlib
@@ -74,11 +74,12 @@ def page_of(route: str) -> str:
 
 def mended(faults: Iterable[Fault], results: Sequence[Result], whole_ops: Collection[str]) -> list[str]:
     """The faults that no case shows, though every case of their ops ran and one that they cover passed."""
+    shown = {each.finding for each in results}
     return [
         fault.title
         for fault in faults
         if fault.ops
         and fault.op_names <= set(whole_ops)
-        and not any(map(fault.explains, results))
+        and fault.title not in shown
         and any(each.status == "pass" and fault.covers(each) for each in results)
     ]

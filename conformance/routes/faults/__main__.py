@@ -24,7 +24,8 @@ HEADINGS: dict[Kind, str] = {
 }
 _INTRODUCTION = """# Faults of the {route} route
 
-What the matrix finds through [`--route {route}`](routes.md), by cause. The counts and examples are of {label},
+What the matrix finds through [`--route {route}`](routes.md), by cause.
+The counts and examples are of {label},
 with {packages}. `trtconform repro CASE --route {route}` writes a script for a case.
 This page is written by `python -m conformance.routes.faults`.
 """

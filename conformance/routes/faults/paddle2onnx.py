@@ -47,7 +47,7 @@ FAULTS = [
         "equal compares floats as integers",
         "equal",
         lambda c: not c.is_integer or c.is_special,
-        VALUES,
+        "is True, expected False",
         "Below opset 11 both operands are cast to int32, so 0.2 equals 0.7.",
         _LATER_OPSET,
     ),
@@ -270,7 +270,7 @@ FAULTS = [
     Fault(
         "special",
         "Integers above 2^24 are rounded as floats",
-        "less_than greater_than arg_max arg_min",
+        "less_than greater_than arg_max arg_min elementwise_floordiv",
         lambda c: c.is_integer and c.is_special,
         VALUES,
         "The file casts them to fp32.",
@@ -290,5 +290,13 @@ FAULTS = [
         lambda c: 0 in c.x,
         f"{SHAPE}|{REFUSAL}",
         "That is what 0 means to ONNX's Reshape.",
+    ),
+    Fault(
+        "special",
+        "clip with an infinite bound turns an infinity into the largest float",
+        "clip",
+        lambda c: c.is_special,
+        r"is -?3.40\d+e\+38, expected -?inf",
+        "TensorRT's parser makes the bound finite.",
     ),
 ]

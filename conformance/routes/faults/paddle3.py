@@ -18,6 +18,17 @@ def _has_plain_bounds(c: Seen) -> bool:
 
 FAULTS = [
     Fault(
+        "special",
+        "int64 is cut to 32 bits",
+        "",
+        lambda c: (
+            (c.is_special and (c.dtype == "int64" or "int64" in c.mode))
+            or (c.op == "roll" and max(map(abs, c.a.shifts)) >= 2**31)
+        ),
+        f"{VALUES}|OverflowError",
+        "TensorRT 8 has no int64, so the driver declares int32.",
+    ),
+    Fault(
         "wrong",
         "Convolutions ignore NHWC",
         _CONVOLUTIONS,
@@ -25,14 +36,6 @@ FAULTS = [
         f"{VALUES}|{SHAPE}|{REFUSAL}|Channel dim",
         "`convert_conv2d` never reads `data_format`. That is silent where H equals C, and refused elsewhere.",
         "Use NCHW.",
-    ),
-    Fault(
-        "wrong",
-        "conv2d_transpose ignores `output_size`",
-        "conv2d_transpose",
-        lambda c: c.a.output_size,
-        SHAPE,
-        "`convert_conv2d` unpacks it and never uses it.",
     ),
     Fault(
         "wrong",
@@ -194,17 +197,6 @@ FAULTS = [
     *shared.FAULTS,
     Fault(
         "special",
-        "int64 is cut to 32 bits",
-        "",
-        lambda c: (
-            (c.is_special and (c.dtype == "int64" or "int64" in c.mode))
-            or (c.op == "roll" and max(map(abs, c.a.shifts)) >= 2**31)
-        ),
-        f"{VALUES}|OverflowError",
-        "TensorRT 8 has no int64, so the driver declares int32.",
-    ),
-    Fault(
-        "special",
         "Integers above 2^24 are rounded as floats",
         "abs floor top_k_v2 argsort",
         lambda c: c.is_integer and c.is_special,
@@ -226,5 +218,13 @@ FAULTS = [
         lambda c: c.is_special and not c.is_integer,
         "is False, expected True",
         "Paddle calls floats equal that differ by less than 1e-8.",
+    ),
+    Fault(
+        "special",
+        "leaky_relu leaves a negative subnormal unscaled",
+        "leaky_relu",
+        lambda c: c.is_special,
+        r"is -[\d.]+e-(3[89]|4\d), expected",
+        "The kernel takes it for zero when it compares.",
     ),
 ]

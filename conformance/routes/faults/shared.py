@@ -17,6 +17,14 @@ def image_of(c: Seen) -> list[int]:
 FAULTS = [
     Fault(
         "wrong",
+        "conv2d_transpose ignores `output_size`",
+        "conv2d_transpose",
+        lambda c: c.a.output_size,
+        SHAPE,
+        "The output has the smallest size that the strides allow.",
+    ),
+    Fault(
+        "wrong",
         "Adaptive pooling takes other windows",
         "pool2d",
         lambda c: (
@@ -90,7 +98,7 @@ FAULTS = [
         "refused",
         "TopK's limits stop a search",
         SEARCHES,
-        lambda c: len(c.x) not in (2, 3, 4) or max(c.x) > 3840,
+        lambda c: len(c.x) not in (2, 3, 4) or max(c.x) > 3840 or getattr(c.a, "flatten", False),
         "TopK|at least 2 dimensions|output extent|Axis must be|SIGSEGV|signal 11|set_layer_name",
         "TopK needs rank 2 or more, works on the last four axes, and takes no k above 3840.",
         "Reshape to rank 2 or 3 first.",
@@ -106,10 +114,10 @@ FAULTS = [
     ),
     Fault(
         "refused",
-        "A window that is wider than a dynamic image is refused",
+        "A window that is wider than the image is refused, or changed",
         "pool2d",
         lambda c: any(size < width for size, width in zip(image_of(c), c.a.ksize, strict=True)),
-        f"a window of|{SHAPE}",
+        f"a window of|{SHAPE}|{VALUES}",
         "Paddle's size formula truncates toward zero, and so gives one window or none.",
     ),
     Fault(
@@ -158,14 +166,6 @@ FAULTS = [
         VALUES,
         "That is what TopK does. Masked logits meet it.",
         "Mask with a finite number.",
-    ),
-    Fault(
-        "special",
-        "leaky_relu leaves a negative subnormal unscaled",
-        "leaky_relu",
-        lambda c: c.is_special,
-        r"is -[\d.]+e-(3[89]|4\d), expected",
-        "The kernel takes it for zero when it compares.",
     ),
     Fault(
         "special",

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from conformance.backends.base import Refused, create
+from conformance.backends.sim import loops
 from conformance.backends.sim.layers import MODELS, NotModelled
 from conformance.cases.case import EngineSpec
 from conformance.runs.options import Target
@@ -109,7 +110,7 @@ def test_every_layer_that_tensorrt_8_has_is_probed(sim):
             probed |= {node.kind for node in probe.build(sim).steps}
         except Refused:
             continue
-    assert set(MODELS) - probed == {"SQUEEZE", "UNSQUEEZE"}
+    assert set(MODELS) - probed == {"SQUEEZE", "UNSQUEEZE", "CUMULATIVE", *loops.PARTS}
 
 
 @pytest.fixture

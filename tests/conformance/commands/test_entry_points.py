@@ -169,6 +169,7 @@ def test_a_second_input_does_not_replace_the_first(entry_point, flag):
 
 
 @pytest.mark.parametrize("words", [["gate"], ["report", "--out=report"]])
-def test_a_second_policy_does_not_replace_the_first(words):
+def test_a_second_policy_does_not_replace_the_first(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     done = CliRunner().invoke(app, [*words, "results", "--policy=strict", "--policy=lax"])
     assert (done.exit_code, "--policy takes one path" in done.output) == (2, True)

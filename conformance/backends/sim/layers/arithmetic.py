@@ -65,7 +65,7 @@ _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
     "RELU": lambda x, alpha, beta: np.where(x > 0, x, 0),
     "LEAKY_RELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * x),
     "CLIP": lambda x, alpha, beta: np.fmax(alpha, np.fmin(beta, x)),
-    "HARD_SIGMOID": lambda x, alpha, beta: np.fmax(0, np.fmin(1, alpha * x + beta)),
+    "HARD_SIGMOID": lambda x, alpha, beta: np.fmin(1, np.fmax(0, alpha * x + beta)),
     "SIGMOID": lambda x, alpha, beta: (1 + np.tanh(x / 2).astype(np.float32)) / 2,
     "TANH": lambda x, alpha, beta: np.tanh(x),
 }
@@ -119,12 +119,12 @@ def activation(x: Array, *, type: str, alpha: float, beta: float) -> Any:
 def reduce(x: Array, *, op: str, axes: int, keep_dims: bool) -> Any:
     listed = masked_axes(axes)
     count = math.prod(x.shape[axis] for axis in listed)
-    if not count and op in ("MAX", "MIN"):
+    if not count and (op in ("MAX", "MIN") or (op == "AVG" and not is_float(x.dtype))):
         raise NotModelled(f"a Reduce by {op} of no elements")
-    if op == "AVG" and not is_float(x.dtype):
-        raise NotModelled(f"a Reduce by AVG of {x.dtype}")
+    if op == "AVG" and x.dtype == np.int64:
+        raise NotModelled("a Reduce by AVG of int64")
     if x.dtype == np.int32:
-        reach = _REDUCTIONS["PROD" if op == "PROD" else "SUM" if op == "SUM" else "MAX"]
+        reach = _REDUCTIONS["PROD" if op == "PROD" else "SUM" if op in ("SUM", "AVG") else "MAX"]
         if (reach.reduce(abs(x.astype(np.float64)), listed) > 2**24).any():
             raise NotModelled("a Reduce of int32 beyond 2^24, which TensorRT 8 rounds as a float")
     result = _REDUCTIONS[op].reduce(_precise(x), listed, keepdims=keep_dims)

@@ -7,8 +7,8 @@ import numpy as np
 from conformance.backends.sim.layers.table import Dims, NotModelled, dims, flushed, models, require
 from reference.dtypes import Array
 
-_POSITIONS: dict[str, Callable[[Array, int, int], Array]] = {
-    "ALIGN_CORNERS": lambda places, old, new: places * (old - 1) / max(new - 1, 1),
+_POSITIONS: dict[str, Callable[[Array, int, float], Array]] = {
+    "ALIGN_CORNERS": lambda places, old, new: places * (old - 1) / max(int(new) - 1, 1),
     "ASYMMETRIC": lambda places, old, new: places * old / new,
     "HALF_PIXEL": lambda places, old, new: ((2 * places + 1) * old - new) / (2 * new),
 }
@@ -41,11 +41,12 @@ def resize(
     exclude_outside: int,
 ) -> Array:
     result = x
-    for axis, (old, new) in enumerate(zip(x.shape, dims(sizes, shape) or _scaled(x, scales), strict=True)):
-        if old == new:
+    for axis, (old, exact) in enumerate(zip(x.shape, dims(sizes, shape) or _scaled(x, scales), strict=True)):
+        if old == exact:
             continue
+        new = int(exact)  # A scale gives the positions as it is, and the size rounded down.
         require(min(old, new) > 0, f"Resize of an axis from {old} to {new}")
-        positions = _POSITIONS[coordinate_transformation](np.arange(new), old, new).clip(0, old - 1)
+        positions = _POSITIONS[coordinate_transformation](np.arange(new), old, exact).clip(0, old - 1)
         if new == 1 and selector_for_single_pixel == "UPPER":
             positions = np.zeros(1)
         if resize_mode == "NEAREST":
@@ -57,8 +58,8 @@ def resize(
     return result
 
 
-def _scaled(x: Array, scales: tuple[float, ...]) -> Dims:
+def _scaled(x: Array, scales: tuple[float, ...]) -> tuple[float, ...]:
     sizes = np.multiply(x.shape, scales)
-    if (sizes % 1).any():
-        raise NotModelled("a Resize whose scales do not give whole sizes")
-    return tuple(sizes.astype(int).tolist())
+    if (np.isclose(sizes, sizes.round(), 1e-6, 0) & (sizes % 1 > 0)).any():
+        raise NotModelled("a Resize whose scales give a whole size but for their rounding")
+    return tuple(sizes.tolist())

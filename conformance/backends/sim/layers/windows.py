@@ -25,9 +25,7 @@ def _margins(x: Array, spans: Dims, strides: Dims, pre: Dims, post: Dims, mode: 
     margins: list[Dims] = []
     for size, span, stride, before, after in zip(x.shape[2:], spans, strides, pre, post, strict=True):
         if mode in _SAME:
-            total = (size - 1) // stride * stride + span - size
-            if total < 0:
-                raise NotModelled(f"{mode} padding that NVIDIA's formula makes negative")
+            total = max((size - 1) // stride * stride + span - size, 0)
             before = (total + (mode == "SAME_LOWER")) // 2
             after = total - before
         overhang = (span - size - before - after) % stride if mode == "EXPLICIT_ROUND_UP" else 0
@@ -88,7 +86,7 @@ def convolution(
     return _biased(sums, bias, x)
 
 
-@models("Deconvolution", implied=_SYMMETRIC, padding_mode=_EXPLICIT)
+@models("Deconvolution", implied=_SYMMETRIC, padding_mode=[*_EXPLICIT, "SAME_UPPER"])
 def deconvolution(
     x: Array,
     *,
@@ -106,6 +104,11 @@ def deconvolution(
     _require_images(x, kernel_size_nd, "Deconvolution")
     spread, spans = _spans(x.shape[2:], stride_nd), _spans(kernel_size_nd, dilation_nd)
     sums = np.zeros((len(x), num_output_maps, *(np.add(spread, spans) - 1)))
+    if padding_mode == "SAME_UPPER":
+        totals = np.subtract(spans, stride_nd)
+        if totals.min() < 0:
+            raise NotModelled("a Deconvolution with SAME_UPPER padding and a stride above its filters' span")
+        pre_padding, post_padding = tuple(totals // 2), tuple(totals - totals // 2)
     (top, left), (bottom, right) = pre_padding, np.subtract(sums.shape[2:], post_padding)
     require(top < bottom and left < right, "the padding of a Deconvolution trims its whole output")
     images = _operand(x, x)
