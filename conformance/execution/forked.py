@@ -1,6 +1,7 @@
 """Calls that may abort their process, in a copy of the worker. A new worker would import Paddle again."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -55,6 +56,7 @@ class Forked:
 def _serve(pipe: Connection, parents_end: Connection, log: IO[Any]) -> None:
     parents_end.close()
     faulthandler.disable()
+    gc.freeze()  # The worker's garbage may hold CUDA objects, which only it can free.
     for stream in (1, 2):
         os.dup2(log.fileno(), stream)
     while True:

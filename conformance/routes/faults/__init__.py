@@ -1,4 +1,4 @@
-"""The known faults of the shipped routes, by cause. Each route's module lists them, and the first that fits counts."""
+"""The known faults of the shipped routes, by cause. In a route's list, the first that fits counts."""
 
 import functools
 import importlib

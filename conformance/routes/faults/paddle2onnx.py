@@ -209,7 +209,7 @@ FAULTS = [
     ),
     Fault(
         "refused",
-        "SAME with dilations aborts, or gives a file with another meaning",
+        "SAME with dilations aborts",
         "conv2d depthwise_conv2d",
         lambda c: c.a.padding_algorithm == "SAME" and max(c.a.dilations) > 1,
         "cannot support padding",

@@ -45,6 +45,15 @@ FAULTS = [
     ),
     Fault(
         "wrong",
+        "SAME gives another size in conv2d_transpose, and in pooling with `ceil_mode`",
+        "conv2d_transpose pool2d",
+        lambda c: c.a.padding_algorithm == "SAME" and (c.op != "pool2d" or c.a.ceil_mode),
+        f"{SHAPE}|{VALUES}",
+        "The layer's SAME_UPPER stands for Paddle's paddings, which differ there. Paddle also drops the dilations.",
+        "Give the paddings as numbers.",
+    ),
+    Fault(
+        "wrong",
         "batch_norm ignores NHWC",
         "batch_norm",
         lambda c: c.a.data_layout == "NHWC" and len(c.x) > 2,

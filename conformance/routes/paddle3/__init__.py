@@ -40,6 +40,7 @@ class Paddle3Route(ProgramRoute):
             self.settings = {"posing_as": f"TensorRT {stand_ins.POSED_VERSION}"}
         sources = [*found.files(), Path(__file__), Path(stand_ins.__file__)]
         self._digest = hashlib.sha256(b"".join(each.read_bytes() for each in sources))
+        self._digest.update(self.paddle.__version__.encode())
 
     @property
     def dtypes(self) -> set[str]:

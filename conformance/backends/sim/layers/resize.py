@@ -49,6 +49,12 @@ def resize(
         positions = _POSITIONS[coordinate_transformation](np.arange(new), old, exact).clip(0, old - 1)
         if new == 1 and selector_for_single_pixel == "UPPER":
             positions = np.zeros(1)
+        if new != exact and (
+            new == old or (resize_mode == "NEAREST" and _near_a_border(positions, nearest_rounding))
+        ):
+            raise NotModelled(
+                "a Resize whose scale keeps a size, or puts a sample on the border of two pixels"
+            )
         if resize_mode == "NEAREST":
             result = result.take(_ROUNDINGS[nearest_rounding](positions).astype(int), axis)
             continue
@@ -56,6 +62,12 @@ def resize(
         first, second = (lines[..., edge(positions).astype(int)] for edge in (np.floor, np.ceil))
         result = np.moveaxis(first + positions % 1 * (second - first), -1, axis)
     return result
+
+
+def _near_a_border(positions: Array, rounding: str) -> bool:
+    """Then the GPU's own roundings decide."""
+    below, above = (_ROUNDINGS[rounding](positions * factor) for factor in (1 - 1e-6, 1 + 1e-6))
+    return bool((below != above)[positions < positions.max()].any())
 
 
 def _scaled(x: Array, scales: tuple[float, ...]) -> tuple[float, ...]:
