@@ -1,6 +1,7 @@
 """Wall time of the matrix and of one op on the simulator, for each route.
 
-Run it from the repository's root: python -m benchmarks.routes WHEEL, with the wheel of docs/routes.md.
+Run it from the repository's root: python -m benchmarks.routes WHEEL [ROUTE...]
+docs/routes.md says which wheel.
 The whole runs stay in results/routes, from which the pages of findings can be written.
 """
 
@@ -13,7 +14,8 @@ OP = "pad3d"
 
 def main() -> None:
     routes = {"builtin": [], "paddle3": ["--route-source", sys.argv[1]], "paddle2onnx": []}
-    for route, options in routes.items():
+    for route in sys.argv[2:] or routes:
+        options = routes[route]
         for label, selection in ((OP, ["--op", OP]), ("the matrix", [])):
             run = ["conformance", "run", "--backend=sim", f"--route={route}", f"--out=results/routes/{route}"]
             seconds, mib = measure(label, [*run, *options, *selection], 0)

@@ -4,6 +4,7 @@ python -m conformance.routes.faults RESULTS...
 """
 
 import math
+import operator
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -64,23 +65,17 @@ def _entry(fault: Fault, runs: Sequence[Run]) -> Iterator[str]:
         + re.sub(r"x\['([\w.]+)'\]", r"\1", call.replace("paddle.nn.functional", "F"))
         + f"  # {inputs}"
     )
-    yield f"    {one_line(_NOISE.sub('', example.reason), 240)}\n"
+    yield f"    {one_line(_NOISE.sub('', example.reason), 260)}\n"
     confirmed = f"Confirmed on a GPU under {' and '.join(on_gpu)}" if on_gpu else "Simulated only"
     yield f"{confirmed}: {counted(len(results), 'case')}, such as `{example.id}`.\n"
 
 
 def _awkwardness(result: Result) -> tuple[object, ...]:
-    """A silent fault in fp32, on ordinary data of a small and plain shape, is the easiest to read."""
-    shapes = list(result.input_shapes.values())
-    size = sum(map(math.prod, shapes))
-    return (
-        result.status != "fail",
-        result.data != "distinct",
-        result.dtype != "fp32",
-        size < 6,
-        size,
-        result.id,
-    )
+    """A silent fault in fp32, on ordinary data and with few unusual values, is the easiest to read."""
+    size = sum(map(math.prod, result.input_shapes.values()))
+    found = (result.status, result.data, result.dtype, result.mode, result.shape_mode)
+    unusual = map(operator.ne, found, ("fail", "distinct", "fp32", "default", "static"))
+    return *unusual, len(result.mode.split("_")), not 6 <= size <= 5000, len(result.id), result.id
 
 
 if __name__ == "__main__":

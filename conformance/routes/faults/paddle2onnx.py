@@ -32,15 +32,15 @@ FAULTS = [
         lambda c: True,
         VALUES,
         "Paddle 3.3 saves the slope as a double, and the file gets another number, as a rule about 0.",
-        "Write it as `maximum(x, slope * x)`.",
+        "For a slope up to 1, write it as `maximum(x, slope * x)`.",
     ),
     Fault(
         "wrong",
         "pad of rank 5 loses its value",
         "pad3d",
-        lambda c: c.a.mode == "constant" and (c.a.value or c.has("Paddings")),
-        VALUES,
-        "The file pads with 0, or with a number that differs from one export to the next.",
+        lambda c: c.a.mode == "constant",
+        f"{VALUES}|{REFUSAL}",
+        "The file pads with 0, or with a number that changes between exports, even for a value of 0.",
     ),
     Fault(
         "wrong",
@@ -48,7 +48,7 @@ FAULTS = [
         "equal",
         lambda c: not c.is_integer or c.is_special,
         "is True, expected False",
-        "Below opset 11 both operands are cast to int32, so 0.2 equals 0.7.",
+        "At the default opset both operands are cast to int32, so 0.2 equals 0.7.",
         _LATER_OPSET,
     ),
     Fault(
@@ -273,7 +273,7 @@ FAULTS = [
         "less_than greater_than arg_max arg_min elementwise_floordiv",
         lambda c: c.is_integer and c.is_special,
         VALUES,
-        "The file casts them to fp32.",
+        "The file casts them to fp32. For a search it casts int64 to int32 instead.",
     ),
     Fault(
         "special",

@@ -49,7 +49,7 @@ FAULTS = [
         "conv2d_transpose pool2d",
         lambda c: c.a.padding_algorithm == "SAME" and (c.op != "pool2d" or c.a.ceil_mode),
         f"{SHAPE}|{VALUES}",
-        "The layer's SAME_UPPER stands for Paddle's paddings, which differ there. Paddle also drops the dilations.",
+        "The layer's own SAME_UPPER stands for Paddle's paddings and dilations, which differ there.",
         "Give the paddings as numbers.",
     ),
     Fault(
