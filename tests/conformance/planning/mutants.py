@@ -6,6 +6,7 @@ python -m tests.conformance.planning.mutants [OP...]     # all of them; the test
 import functools
 import io
 import random
+import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -74,20 +75,22 @@ def outcome(op, sample=None):
         places = (place for place, each in enumerate(plan) if dict(values).items() <= each.row.labels.items())
         if any(catches(place, mutation) for place in places):
             caught += 1
-        elif witness := next(
-            (each for each in random_rows(record, values, 8) if shows(each, mutation)), None
-        ):
+            continue
+        # The network has to show it too: in fp16, two large fills are one infinity.
+        showing = (each for each in random_rows(record, values, 8) if shows(each, mutation))
+        if witness := next((each for each in showing if is_caught(each, mutation)), None):
             survivors.append((values, mutation, witness.row.unusual))
     return caught, survivors
 
 
-def quiet():
+def prepare():
+    resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))  # A wrong axis can broadcast two long ones.
     sys.stdout = io.StringIO()  # TensorRT logs each mutant that it refuses.
 
 
 if __name__ == "__main__":
     ops, missed = sys.argv[1:] or list(records()), 0
-    with ProcessPoolExecutor(initializer=quiet) as pool:
+    with ProcessPoolExecutor(initializer=prepare) as pool:
         for op, (caught, survivors) in zip(ops, pool.map(outcome, ops), strict=True):
             print(f"{op}: {caught} caught, {len(survivors)} not", *survivors, sep="\n  ", flush=True)
             missed += len(survivors)
