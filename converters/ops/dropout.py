@@ -22,10 +22,10 @@ def dropout(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         return {"Out": ctx.network.add_shuffle(x).get_output(0)}
     if probability == 1:  # TensorRT may fold a factor of 0, which keeps NaN in Paddle.
         return applied(ctx, Term.nan_unless_finite, x)
-    return {"Out": scale(ctx, x, np.float32(1) - probability)}
+    return {"Out": scale(ctx, x, float(np.float32(1) - probability))}
 
 
-def scale(ctx: Context, x: Tensor, factor: np.float32) -> Tensor:
+def scale(ctx: Context, x: Tensor, factor: float) -> Tensor:
     dtype = ctx.dtype(x)
     # Python cannot read bf16 weights back, and TensorRT 8 drops an fp16 Scale whose factor is near 1.
     is_dropped = dtype == "float16" and 0.99 < factor < 1

@@ -65,7 +65,7 @@ _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
     "RELU": lambda x, alpha, beta: np.where(x > 0, x, 0),
     "LEAKY_RELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * x),
     "CLIP": lambda x, alpha, beta: np.fmax(alpha, np.fmin(beta, x)),
-    "HARD_SIGMOID": lambda x, alpha, beta: np.fmin(1, np.fmax(0, alpha * x + beta)),
+    "HARD_SIGMOID": lambda x, alpha, beta: np.nan_to_num(alpha * x + beta).clip(0, 1),
     "SIGMOID": lambda x, alpha, beta: (1 + np.tanh(x / 2).astype(np.float32)) / 2,
     "TANH": lambda x, alpha, beta: np.tanh(x),
 }

@@ -38,7 +38,9 @@ def softmax(x: Array, *, axes: int) -> Any:
 
 @models("Normalization", implied=("compute_precision", "is_v2"), num_groups=[1])
 def normalization(x: Array, scale: Array, bias: Array, *, axes: int, epsilon: float, num_groups: int) -> Any:
-    wide, listed = flushed(x).astype(np.float64), masked_axes(axes)
+    wide: Any = flushed(x).astype(np.float64)
+    listed = masked_axes(axes)
     count = math.prod(x.shape[axis] for axis in listed)
     centred = wide - wide.sum(listed, keepdims=True) / count
-    return centred / np.sqrt((centred**2).sum(listed, keepdims=True) / count + epsilon) * scale + bias
+    variance = (centred**2).sum(listed, keepdims=True) / count
+    return centred / (variance + epsilon) ** 0.5 * scale + bias
