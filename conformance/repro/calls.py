@@ -51,7 +51,7 @@ def _record(backend: Backend, spec: EngineSpec, path: Path) -> None:
     with contextlib.suppress(BaseException):  # The case's own result already tells what was raised.
         backend.configure(definition := backend.define(spec, builder), builder)
         allows_fp16, features = spec.dtype == "float16" or definition.allows_fp16, backend.features
-        is_strong = features.strong_typing and not (spec.fp16_inside and features.fp16_flag)
+        is_strong = features.strong_typing and not (spec.fp16_inside and backend.sets_fp16_flag)
         recorder.save(Calls(recorder.lines, recorder.arrays, recorder.opaque, True, is_strong, allows_fp16))
 
 

@@ -60,7 +60,7 @@ class BuiltInRoute(Route):
             features,
             builder,
             implicit_batch=implicit,
-            fp16_inside=spec.fp16_inside and features.fp16_flag,
+            fp16_inside=spec.fp16_inside and self.backend.sets_fp16_flag,
         )
         inputs: dict[str, Any] = {}
         for slot, each in spec.inputs.items():

@@ -107,7 +107,7 @@ class ProgramRoute(Route):
         bound, is_half = replace(spec, inputs=inputs), wants_fp16(spec)
 
         def set_precision(config: Any, kept_alive: Any = owner) -> None:
-            if is_half and self.backend.features.fp16_flag:
+            if is_half and self.backend.sets_fp16_flag:
                 config.set_flag(self.backend.trt.BuilderFlag.FP16)
 
         wrap = functools.partial(_BoundEngine, bound, outputs, self.restored)

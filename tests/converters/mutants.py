@@ -79,9 +79,7 @@ DROPOUT = [
     ),
     Mutant(
         "dropout-factor_truncated_to_fp16",
-        {
-            "ctx.weights(factor,": 'ctx.weights((np.float32(factor).view("i4") >> 13 << 13).astype("i4").view("f4"),'
-        },
+        {"ctx.weights(factor,": 'ctx.weights((np.float32(factor).view("i4") & np.int32(-8192)).view("f4"),'},
         "dropout-downgrade_p30-fp16-static-long_axis1-distinct",
         VALUES,
     ),
