@@ -80,8 +80,7 @@ def _unlike_a_model(case: Case, inputs: Tensors, expected: Tensors | Exception) 
     """A shipped route can be blamed only where Paddle itself gives the reference's answer."""
     if isinstance(expected, Exception):
         return "Paddle cannot run this program, so no model brings it to a converter"
-    quirk = quirk_of(case.engine, inputs, is_legacy=False)
-    return f"Paddle's CPU kernel cannot vouch for this: {quirk}" if quirk else ""
+    return quirk_of(case.engine, inputs, is_legacy=False)
 
 
 def _blame(

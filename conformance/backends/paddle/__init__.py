@@ -30,7 +30,7 @@ class PaddleEngine(Engine):
     def run(self, inputs: Tensors) -> Tensors:
         call = call_of(self._spec, {name: each.shape for name, each in inputs.items()})
         if quirk := quirk_of(self._spec, inputs, is_legacy=call is None):
-            raise Lacking(f"Paddle's CPU kernel cannot vouch for this: {quirk}")
+            raise Lacking(quirk)
         try:
             with legacy_ir(self._paddle) if call is None else contextlib.nullcontext():
                 return self._fetched(call, inputs)

@@ -44,13 +44,13 @@ def evaluated(
     return list(returned) if isinstance(returned, list | tuple) else [returned]
 
 
-def quirk_of(spec: EngineSpec, inputs: Tensors, is_legacy: bool) -> str | None:
-    """What Paddle's CPU kernel is known to get wrong here."""
+def quirk_of(spec: EngineSpec, inputs: Tensors, is_legacy: bool) -> str:
+    """Why Paddle's CPU kernel is no witness here, if it is known to get this wrong."""
     record = records()[spec.op]
     arrays = list(map(grouped(inputs).get, record.reference.inputs))
     for quirk, is_met in {**record.quirks, **(record.legacy_quirks if is_legacy else {})}.items():
         # A test may take for granted that the input is valid.
         with contextlib.suppress(InvalidInput, ValueError, IndexError), np.errstate(all="ignore"):
             if is_met(SimpleNamespace(**spec.full_attrs), *arrays):
-                return quirk
-    return None
+                return f"Paddle's CPU kernel cannot vouch for this: {quirk}"
+    return ""
