@@ -6,6 +6,7 @@ import functools
 import hashlib
 import importlib.metadata
 import inspect
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -107,7 +108,11 @@ def _check(options: Mapping[str, Any], export: Any) -> None:
 def _export(model: Path, options: dict[str, Any]) -> bytes:
     import paddle2onnx
 
-    paddle2onnx.export(f"{model}.json", f"{model}.pdiparams", f"{model}.onnx", **options)
+    os.chdir(model.parent)  # Where shape inference fails, it leaves a file in the working folder.
+    try:
+        paddle2onnx.export(f"{model}.json", f"{model}.pdiparams", f"{model}.onnx", **options)
+    finally:
+        os.chdir(model.parent.parent)
     return model.with_suffix(".onnx").read_bytes()
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import pkgutil
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -63,9 +64,13 @@ class Fault:
         return result.status in FAILURES and self.covers(result) and bool(re.search(self.says, result.reason))
 
 
+@functools.cache
 def of_route(route: str) -> Sequence[Fault]:
-    faults: Sequence[Fault] = importlib.import_module(f"{__name__}.{route}").FAULTS
-    return faults
+    """Each module here holds the faults of some ops, in a list that has the route's name."""
+    names = [each.name for each in pkgutil.iter_modules(__path__) if each.name != "__main__"]
+    modules = [importlib.import_module(f"{__name__}.{name}") for name in names]
+    faults = [fault for module in modules for fault in getattr(module, route.upper(), ())]
+    return sorted(faults, key=lambda fault: bool(fault.ops))
 
 
 def page_of(route: str) -> str:

@@ -24,7 +24,7 @@ def _laps(c: Seen) -> bool:
     return any(abs(shift) > size for shift, size in zip(c.a.shifts, sizes, strict=False))
 
 
-FAULTS = [
+PADDLE2ONNX = [
     Fault(
         "wrong",
         "leaky_relu loses its slope",

@@ -16,7 +16,7 @@ def _has_plain_bounds(c: Seen) -> bool:
     return all(0 <= start < end <= c.x[axis] for axis, start, end in bounds)
 
 
-FAULTS = [
+PADDLE3 = [
     Fault(
         "special",
         "int64 is cut to 32 bits",
