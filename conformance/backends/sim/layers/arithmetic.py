@@ -57,6 +57,15 @@ _UNARY: dict[str, Callable[[Array], Any]] = {
     "ERF": _erf,
     "SIN": np.sin,
     "COS": np.cos,
+    "TAN": np.tan,
+    "SINH": np.sinh,
+    "COSH": np.cosh,
+    "ASIN": np.arcsin,
+    "ACOS": np.arccos,
+    "ATAN": np.arctan,
+    "ASINH": np.arcsinh,
+    "ACOSH": np.arccosh,
+    "ATANH": np.arctanh,
     "NOT": np.logical_not,
     "ISINF": np.isinf,
     "ISNAN": np.isnan,
@@ -68,6 +77,14 @@ _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
     "HARD_SIGMOID": lambda x, alpha, beta: np.nan_to_num(alpha * x + beta).clip(0, 1),
     "SIGMOID": lambda x, alpha, beta: (1 + np.tanh(x / 2).astype(np.float32)) / 2,
     "TANH": lambda x, alpha, beta: np.tanh(x),
+    "SCALED_TANH": lambda x, alpha, beta: alpha * np.tanh(beta * x),
+    "ELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * np.expm1(x)),
+    "SELU": lambda x, alpha, beta: beta * np.where(x > 0, x, alpha * np.expm1(x)),
+    "SOFTSIGN": lambda x, alpha, beta: x / (1 + abs(x)),
+    "SOFTPLUS": lambda x, alpha, beta: alpha * np.logaddexp(beta * x, 0),
+    "THRESHOLDED_RELU": lambda x, alpha, beta: np.where(x > alpha, x, 0),
+    "GELU_ERF": lambda x, alpha, beta: x / 2 * (1 + _erf(x / math.sqrt(2))),
+    "GELU_TANH": lambda x, alpha, beta: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
 }
 _REDUCTIONS: dict[str, np.ufunc] = {
     "SUM": np.add,
@@ -113,6 +130,13 @@ def unary(x: Array, *, op: str) -> Any:
 def activation(x: Array, *, type: str, alpha: float, beta: float) -> Any:
     result = _ACTIVATIONS[type](_precise(x if type == "TANH" else flushed(x)), alpha, beta)
     return np.where(flushed(x) == 0, x, result) if type == "LEAKY_RELU" else result
+
+
+@models("ParametricReLU")
+def parametric_relu(x: Array, slopes: Array) -> Any:
+    fits = all(count in (1, size) for size, count in zip(x.shape, slopes.shape, strict=True))
+    require(fits, f"ParametricReLU cannot broadcast {list(slopes.shape)} to {list(x.shape)}")
+    return np.where(x >= 0, x, _precise(slopes) * _precise(x))
 
 
 @models("Reduce", op=_REDUCTIONS)
