@@ -137,9 +137,7 @@ def run_users(tmp_path):
 @pytest.mark.parametrize(
     ("named", "body"),
     [
-        ("PARAMETRICRELU layers", "layer = net.add_parametric_relu(x, x)"),
-        ("op = TAN of", "layer = net.add_unary(x, trt.UnaryOperation.TAN)"),
-        ("type = SELU of", "layer = net.add_activation(x, trt.ActivationType.SELU)"),
+        ("LRN layers", "layer = net.add_lrn(ctx.reshape(x, [1, 2, 3, 1]), 1, 1.0, 1.0, 1.0)"),
         (
             "num_elementwise_dims = 1 of",
             "layer = net.add_gather(x, ctx.constant([[0], [1]], 'int32'), 1); layer.num_elementwise_dims = 1",
@@ -215,6 +213,8 @@ def test_it_models_what_came_after_tensorrt_8(run_users, body, x, expected):
         ("COS", [0.9689124, -0.6536436]),
         ("SIGMOID", [0.5621765, 0.01798621]),
         ("LEAKY_RELU", [0.25, -0.04]),
+        ("GELU_ERF", [0.1496766, -1.2668497e-4]),
+        ("GELU_TANH", [0.1496754, -7.0245948e-5]),
         ("SUM", [2.25, -2]),
         ("DIV", [0.125, -2]),
         ("FLOOR_DIV", [0, -2]),
