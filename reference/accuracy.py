@@ -44,7 +44,10 @@ class Holds:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a rule judges. Shapes and dtypes are already known to agree; `got` lacks unjudged outputs."""
+    """What a rule judges. `got` lacks unjudged outputs.
+
+    Dtypes and shapes are already known to agree, but for the number of rows of an open-ended output.
+    """
 
     got: Tensors
     want: Tensors

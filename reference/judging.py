@@ -1,7 +1,7 @@
 """Whether outputs are right. Repro scripts carry this very source, so it needs NumPy alone."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,13 +27,15 @@ class Errors(NamedTuple):
         return wrong
 
 
-def misfit(got: Tensors, want: Tensors) -> str:
+def misfit(got: Tensors, want: Tensors, open_ended: Collection[str] = ()) -> str:
+    """The outputs that are `open_ended` may have any number of rows."""
     for name, array in want.items():
         if name not in got:
             return f"there is no output {name}"
         if got[name].dtype != array.dtype:
             return f"{name} has dtype {got[name].dtype}, expected {array.dtype}"
-        if got[name].shape != array.shape:
+        first = int(name in open_ended)
+        if got[name].ndim != array.ndim or got[name].shape[first:] != array.shape[first:]:
             return f"{name} has shape {list(got[name].shape)}, expected {list(array.shape)}"
     return ""
 
