@@ -1,5 +1,7 @@
 """The converters with no GPU: TensorRT-RTX builds the real network, and NumPy evaluates its layers."""
 
+import re
+
 from conformance.backends.base import Engine, Refused, missing
 from conformance.backends.network import NetworkBackend
 from conformance.backends.sim import graph, limits, loops
@@ -32,12 +34,18 @@ class SimBackend(NetworkBackend):
                 raise NotModelled(
                     "a strided and dilated Deconvolution, which TensorRT-RTX lacks"
                 ) from refusal
-            raise
+            if not _lacks_only_a_kernel(refusal):
+                raise
         network = loops.folded(graph.read(self.trt, definition.network))
         limits.enforce(network)
         return definition.bound(
             SimulatedEngine(network, definition.spec.inputs, fp16_inside=definition.allows_fp16)
         )
+
+
+def _lacks_only_a_kernel(refusal: Refused) -> bool:
+    """TensorRT-RTX checks a network with NMS or NonZero, and then cannot build it. The others can."""
+    return bool(re.search(r"(NMS|NonZero|NonMaxSuppression)\S* has no runners", str(refusal)))
 
 
 BACKEND = SimBackend

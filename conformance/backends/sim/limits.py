@@ -76,10 +76,16 @@ def _resize(node: Node, data: Tensor) -> Iterator[str]:
         yield "Resize is LINEAR on the last three axes only"
 
 
+def _grid_sample(node: Node, data: Tensor) -> Iterator[str]:
+    if len(data.dims) != 4:
+        yield f"GridSample needs rank 4, not {len(data.dims)}"
+
+
 _LIMITS: dict[str, Callable[[Node, Tensor], Iterator[str]]] = {
     "CONVOLUTION": _convolution,
     "DECONVOLUTION": _convolution,
     "RESIZE": _resize,
+    "GRIDSAMPLE": _grid_sample,
     "SCALE": _scale,
     "TOPK": _top_k,
     "SLICE": _slice,
