@@ -5,7 +5,7 @@ import functools
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from reference.errors import InvalidInput
 from reference.slots import flat, grouped, slot_of
 
 Function = Callable[..., Array | list[Array] | tuple[Array, ...]]
+Shapes = Mapping[str, Sequence[int]]
 F = TypeVar("F", bound=Function)
 
 
@@ -32,8 +33,8 @@ class Op:
     outputs: tuple[str, ...] = ("Out",)
     list_inputs: tuple[str, ...] = ()
     """Inputs that hold a list of tensors."""
-    output_count: Callable[[Mapping[str, Any]], int] | None = None
-    """Where the one output is a list: its length, from the attributes."""
+    output_count: Callable[[Mapping[str, Any], Shapes], int] | None = None
+    """Where the one output is a list: its length, from the attributes and the inputs' shapes by name."""
     weight_inputs: tuple[str, ...] = ()
     """Inputs that a model holds as parameters. They are built into the engine."""
     shape_inputs: tuple[str, ...] = ()
@@ -72,10 +73,10 @@ class Op:
             rounded = {name: np.float32(attrs[name]).tolist() for name in self.doubles if name in attrs}
         return {**attrs, **rounded} | ({"fp32_scale": True} if "fp32_scale" in self.attributes else {})
 
-    def output_names(self, attrs: Mapping[str, Any]) -> tuple[str, ...]:
+    def output_names(self, attrs: Mapping[str, Any], shapes: Shapes) -> tuple[str, ...]:
         if not self.output_count:
             return self.outputs
-        return tuple(flat({self.outputs[0]: [None] * self.output_count(self.with_defaults(attrs))}))
+        return tuple(flat({self.outputs[0]: [None] * self.output_count(self.with_defaults(attrs), shapes)}))
 
     def __call__(self, inputs: Tensors, attrs: Mapping[str, Any]) -> Tensors:
         dtype = next(array for name, array in inputs.items() if slot_of(name) == self.inputs[0]).dtype.name

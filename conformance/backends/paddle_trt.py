@@ -121,7 +121,7 @@ class PaddleTRTBackend(Backend):
         if op.name in kinds or "tensorrt_engine" not in kinds:
             why = "leaves it to its own kernel" if op.name in kinds else "optimises it away"
             raise Unsupported(f"Paddle declined to convert this {op.name}, and {why}")
-        outputs = op.output_names(spec.attrs)
+        outputs = spec.output_names
         not_judged: tuple[str, ...] = ()
         if not self._kernels_work:
             has_plugin = not plans or any(b"_plugin" in plan for plan in plans)
@@ -174,7 +174,7 @@ def save_model(paddle: Any, spec: EngineSpec, folder: Path, seed: int) -> None:
             tensor.set(each.weights(seed), paddle.CPUPlace())
             paddle.save(tensor, str(folder / slot), use_binary_format=True)
     paddle.static.io.prepend_feed_ops(program, list(_fed(spec)))
-    paddle.static.io.append_fetch_ops(program, list(op_of(spec).output_names(spec.attrs)))
+    paddle.static.io.append_fetch_ops(program, list(spec.output_names))
     (folder / "__model__").write_bytes(program.desc.serialize_to_string())
 
 

@@ -88,6 +88,12 @@ class EngineSpec:
         }
 
     @property
+    def output_names(self) -> tuple[str, ...]:
+        """Of an op that has a reference."""
+        shapes = {name: each.shapes.opt for name, each in self.inputs.items()}
+        return catalogue()[self.op].output_names(self.attrs, shapes)
+
+    @property
     def moves_data(self) -> bool:
         known = catalogue().get(self.op)
         return known is not None and known.moves_data(self.full_attrs)

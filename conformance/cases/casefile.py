@@ -96,11 +96,13 @@ def _case(line: _Line, uses: collections.Counter[str]) -> Case:
                     f"{slot} takes {'a list of tensors' if slot in op.list_inputs else 'one tensor'}"
                 )
         attrs = typed_attrs(op, attrs)
-        if op.output_count and (count := op.output_count(op.with_defaults(attrs))) > MAX_OUTPUTS:
+        shapes = {name: each.shape for name, each in flat(given).items()}
+        if op.output_count and (count := op.output_count(op.with_defaults(attrs), shapes)) > MAX_OUTPUTS:
             raise ValueError(f"it would have {count:,} outputs, and a case may have at most {MAX_OUTPUTS:,}")
         if outputs is not None:
             outputs = {slot: each for slot, each in outputs.items() if slot not in op.training_outputs}
-            _check_names("output", flat(outputs), op.output_names(attrs), op.output_names(attrs))
+            names = op.output_names(attrs, shapes)
+            _check_names("output", flat(outputs), names, names)
     elif outputs == {}:
         raise ValueError('"outputs" is empty')
     inputs = {name: _array(name, tensor) for name, tensor in flat(given).items()}

@@ -10,7 +10,6 @@ import numpy as np
 from conformance.cases.data import Draw, Maker, Recipe, of_kind
 from conformance.ops import records
 from reference.dtypes import DTYPES, Array, is_float
-from reference.slots import slot_of
 
 PERIOD = 262_139
 """Larger float tensors repeat, since drawing needs a sort. It is prime, so that no axis lines up with it."""
@@ -18,7 +17,7 @@ PERIOD = 262_139
 
 def recipe_for(op: str, name: str, dtype: str, attrs: Mapping[str, Any], positive: bool) -> Recipe:
     """With `positive`, floats are ordinary and above zero, whatever their makers."""
-    make = records()[op].makers.get(slot_of(name), of_kind)
+    make = records()[op].maker(name) or of_kind
     if is_float(DTYPES[dtype]):
         make = functools.partial(_repeating, _positive if positive else make)
     return Recipe(dtype, make, attrs)

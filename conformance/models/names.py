@@ -10,7 +10,7 @@ from conformance.ops import records
 class Legacy(NamedTuple):
     op: str
     operands: list[str]
-    """Each one's slot, or the attribute that it sets."""
+    """Each one's slot, or the attribute that it sets. `_` is one that is only overwritten."""
     renamed: Mapping[str, str] = {}
 
 
@@ -35,5 +35,5 @@ def _by_name() -> dict[str, Legacy]:
 
 
 def legacy_of(name: str) -> Legacy:
-    name = name.removesuffix("_")  # It marks the variant that works in place.
-    return _by_name().get(name, Legacy(name, ["X"]))
+    plain = name.removesuffix("_")  # It marks the variant that works in place.
+    return _by_name().get(name) or _by_name().get(plain, Legacy(plain, ["X"]))

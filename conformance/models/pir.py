@@ -144,7 +144,7 @@ def _node(
 
 def _by_slot(slots: list[str], tensors: list[list[str]], kind: str) -> dict[str, list[str]]:
     slots = slots + [f"{kind}_{place}" for place in range(len(slots), len(tensors))]
-    return {slot: names for slot, names in zip(slots, tensors, strict=False) if names}
+    return {slot: names for slot, names in zip(slots, tensors, strict=False) if names and slot != "_"}
 
 
 def _types(tagged: _Tagged) -> Iterator[Type | None]:

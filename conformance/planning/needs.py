@@ -39,10 +39,10 @@ def combinations(record: Record, values: Iterable[Value]) -> Iterator[tuple[Valu
     groups = (
         itertools.combinations(among, size) for among, size in ((values, 1), (values, 2), (geometric, 3))
     )
-    return (each for each in itertools.chain(*groups) if _is_wanted(dict(each), len(each)))
+    return (each for each in itertools.chain(*groups) if _is_wanted(record, dict(each), len(each)))
 
 
-def _is_wanted(labels: dict[str, str], size: int) -> bool:
+def _is_wanted(record: Record, labels: dict[str, str], size: int) -> bool:
     if len(labels) < size or size == 1:
         return len(labels) == size
     if labels.get(DTYPE) in FOREIGN_DTYPES or labels.keys() == {RANK, SHAPE}:
@@ -50,7 +50,7 @@ def _is_wanted(labels: dict[str, str], size: int) -> bool:
     if labels.get(SHAPE, "odd") in _PAIRED_SHAPES:
         return True
     if labels[SHAPE].startswith("long"):
-        return labels.get(DTYPE) in ("fp32", "fp16")
+        return labels.get(DTYPE) in record.main_dtypes
     return labels[SHAPE].startswith("empty") and labels.get(SHAPE_MODE) in ("static", "dynamic")
 
 

@@ -10,6 +10,7 @@ from conformance.cases.data import Maker
 from conformance.planning import sizes
 from conformance.planning.sizes import Size, Sizes
 from reference.catalogue import Op, catalogue
+from reference.slots import slot_of
 
 Factor = Mapping[str, Any]
 """Its values by label. The first is the usual one. A value may be a function of the row."""
@@ -93,7 +94,7 @@ class Record:
     large_data: Kinds = None
     """The same for long and model-sized inputs."""
     makers: Mapping[str, Maker] = field(default_factory=dict)
-    """For each slot that not any data suits."""
+    """For each slot that not any data suits, or for one tensor of a list, as in `X.1`."""
 
     models: Mapping[str, Example] = field(default_factory=dict)
     """Sizes from real models. Each runs in every dtype, at TensorRT's default optimisation level."""
@@ -113,6 +114,9 @@ class Record:
     def paddle3(self) -> Mapping[str, str]:
         return self.saved_as or ({self.op: "X"} if self.paddle else {})
 
+    def maker(self, name: str) -> Maker | None:
+        return self.makers.get(name) or self.makers.get(slot_of(name))
+
     @functools.cached_property
     def forms(self) -> dict[str, dict[str, str]]:
         """For each attribute that a tensor may override, a factor whose values are slots."""
@@ -123,13 +127,20 @@ class Record:
         return forms
 
     @functools.cached_property
+    def main_dtypes(self) -> list[str]:
+        """The labels of those in which each axis is long: fp32 and fp16, or else the op's first dtype."""
+        labels = list(self.all_factors[DTYPE])
+        return [each for each in ("fp32", "fp16") if each in labels] or labels[:1]
+
+    @functools.cached_property
     def all_factors(self) -> dict[str, Factor]:
-        dtypes = {DTYPE_LABELS.get(each, each): each for each in ("float32", *self.reference.dtypes)}
+        single = ["float32"] if "float32" in self.reference.dtypes else []
+        dtypes = {DTYPE_LABELS.get(each, each): each for each in (*single, *self.reference.dtypes)}
         ranks = [len(self.axes)] if self.axes else self.ranks
         return {
             **self.factors,
             **self.forms,
-            DTYPE: dtypes | {MIXED: "float32"},
+            DTYPE: dtypes | ({MIXED: "float32"} if single else {}),
             SHAPE_MODE: {each: each for each in ("static", "dynamic", "implicit")},
             RANK: {f"rank{rank}": rank for rank in ranks},
             SHAPE: self._shapes(),

@@ -179,7 +179,7 @@ def setup_of(
         sizes = [*each.sizes[:free], *_at(each.sizes[len(each.sizes[:free]) :], "opt")]
         narrowed[key] = each = replace(each, sizes=sizes, dtype=each.dtype or row[DTYPE])
         specs[key] = _spec(each, shape_mode, slot_of(key) in op.shape_inputs)
-        recipe = Recipe(specs[key].dtype, record.makers.get(slot_of(key)), meant)
+        recipe = Recipe(specs[key].dtype, record.maker(key), meant)
         weights = None
         if is_weight and each.values is not None:
             weights = functools.partial(at_any_seed, _array(each, "opt"))
@@ -217,7 +217,8 @@ def example_cases(record: Record) -> Iterator[Case]:
     for name, each in record.models.items():
         for dtype in (each for each in record.all_factors[DTYPE] if each not in ("fp64", "int8")):
             row = record.row([*each.labels.split(), dtype], each.sizes)
-            yield from setup_of(row, each.changes, name, is_model=True).cases(timed=row[DTYPE] in FLOATS)
+            is_timed = row[DTYPE] in FLOATS or dtype in record.main_dtypes
+            yield from setup_of(row, each.changes, name, is_model=True).cases(is_timed)
     for name, each in record.examples.items():
         setup, point = _example_setup(record, each, "")
         setup = replace(setup, mode=name)
@@ -225,7 +226,8 @@ def example_cases(record: Record) -> Iterator[Case]:
     for name, each in record.invalid.items():
         setup, point = _example_setup(record, each, name)
         yield replace(setup, mode="invalid").case(point or "opt", setup.kinds[0], invalid=True)
-    if foreign := next((each for each in ("int32", "bool") if each not in record.reference.dtypes), None):
+    lacked = (each for each in ("int32", "float32", "bool") if each not in record.reference.dtypes)
+    if foreign := next(lacked, None):
         setup = replace(setup_of(replace(record.usual, fixed={DTYPE: foreign}), name="dtype"), mode="invalid")
         yield setup.case("opt", setup.kinds[0], invalid=True)
 

@@ -90,7 +90,7 @@ class BuiltInRoute(Route):
             raise ConverterError(f'{whose} returned {type(returned).__name__}, not {{"Out": tensor, ...}}')
         op = catalogue().get(spec.op)
         named = flat(returned)
-        names = op.output_names(spec.attrs) if op else tuple(named)
+        names = spec.output_names if op else tuple(named)
         if set(named) - set(op.training_outputs if op else ()) != set(names):
             raise ConverterError(f"{whose} returned {list(named)}, not {list(names)}")
         for name in names:

@@ -19,7 +19,6 @@ from conformance.cases.case import EngineSpec
 from conformance.execution.forked import Aborted, Forked
 from conformance.routes.base import Definition
 from conformance.routes.program import ProgramRoute
-from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import Lacking
 from reports.errors import UsageError
@@ -135,7 +134,7 @@ class _OnnxRuntime(Engine):
             if "NOT_IMPLEMENTED" in aborted.printed:
                 raise Lacking("ONNX Runtime has no kernel to tell whose fault that is") from aborted
             raise Refused("Paddle", aborted.printed[-500:]) from aborted
-        return dict(zip(catalogue()[self._spec.op].output_names(self._spec.attrs), outputs, strict=True))
+        return dict(zip(self._spec.output_names, outputs, strict=True))
 
 
 @functools.lru_cache(1)

@@ -14,7 +14,6 @@ from conformance.backends.base import Difference, Engine
 from conformance.backends.paddle.api import call_of, evaluated
 from conformance.cases.case import EngineSpec, Range
 from conformance.routes.base import Definition, Route
-from reference.catalogue import catalogue
 from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Lacking
 from reports.errors import UsageError
@@ -97,7 +96,7 @@ class ProgramRoute(Route):
             if len(tensor.shape) > len(given.dims):
                 given = replace(given, dims=(1,), shapes=Range((1,), (1,), (1,)))
             inputs[tensor.name] = replace(given, dtype=dtypes[tensor.dtype])
-        slots = catalogue()[spec.op].output_names(spec.attrs)
+        slots = spec.output_names
         if network.num_outputs != len(slots):
             raise self.backend.refusal(f"to mark {len(slots)} outputs")
         outputs = {

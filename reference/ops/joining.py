@@ -36,7 +36,7 @@ def stack(parts: Sequence[Array], *, axis: int = 0) -> Array:
     inputs=("X", "AxisTensor", "SectionsTensorList"),
     list_inputs=("SectionsTensorList",),
     shape_inputs=("AxisTensor", "SectionsTensorList"),
-    output_count=lambda attrs: len(attrs["sections"]) or max(attrs["num"], 1),
+    output_count=lambda attrs, shapes: len(attrs["sections"]) or max(attrs["num"], 1),
 )
 def split(
     x: Array,

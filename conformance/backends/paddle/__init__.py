@@ -41,7 +41,7 @@ class PaddleEngine(Engine):
             raise
 
     def _fetched(self, call: str | None, inputs: Tensors) -> Tensors:
-        names, bfloat16 = self._op.output_names(self._spec.attrs), DTYPES["bfloat16"]
+        names, bfloat16 = self._spec.output_names, DTYPES["bfloat16"]
         dims = {name: array.shape for name, array in inputs.items()}
         if (key := tuple(dims.values())) not in self._programs:
             made = (

@@ -40,7 +40,7 @@ def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> 
         slot: block.create_var(name=slot, shape=dims[slot], dtype=_storage(each.dtype))
         for slot, each in spec.inputs.items()
     }
-    names = op.output_names(spec.attrs) + op.training_outputs
+    names = spec.output_names + op.training_outputs
     outputs = {name: block.create_var(name=name, dtype=_storage(spec.dtype)) for name in names}
     outputs |= {name: inputs[slot] for name, slot in op.in_place.items() if slot in inputs}
     with refusals():

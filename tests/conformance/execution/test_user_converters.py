@@ -74,10 +74,10 @@ def test_a_wrong_return_value_is_an_error_even_on_an_invalid_case(command):
 
 def test_a_new_op_is_judged_by_given_outputs_and_never_passes_without(command):
     x = tensor([1, 2])
-    cases = [line("assign", {}, x, outputs={"Out": each}) for each in (x, tensor([1, 3]))] + [
-        line("assign", {}, x)
+    cases = [line("my_copy", {}, x, outputs={"Out": each}) for each in (x, tensor([1, 3]))] + [
+        line("my_copy", {}, x)
     ]
-    source = command.write("c.py", IDENTITY.replace('"dropout"', '"assign"'))
+    source = command.write("c.py", IDENTITY.replace('"dropout"', '"my_copy"'))
     done = command("--converters", source, "--cases", command.write("c.jsonl", "".join(cases)))
     assert done.statuses == ["pass", "fail", "unsupported"]
 

@@ -44,13 +44,14 @@ def test_every_valid_combination_is_in_an_engine_with_the_fewest_caveats(op):
 @every_op
 def test_every_rank_is_met_and_every_axis_is_long(op):
     record = records()[op]
-    valid = [case for case in cases(op) if not case.invalid and case.engine.dtype_label == "fp32"]
+    usual, narrowest = record.main_dtypes[0], record.main_dtypes[-1]
+    valid = [case for case in cases(op) if not case.invalid and case.engine.dtype_label == usual]
     rows = [each.row for each in plans.read(record)]
     assert {row.rank for row in rows} == set(record.all_factors["rank"].values())
     long_axes = {
         axis
         for row in rows
-        if row.labels["shape"].startswith("long") and row["dtype"] == "float16"
+        if row.labels["shape"].startswith("long") and row.labels["dtype"] == narrowest
         for axis, size in enumerate(row.shape)
         if isinstance(size, tuple) and size[1] > 2048 and size[1] % 2
     }
@@ -70,7 +71,9 @@ def test_each_precision_has_an_engine_at_the_default_optimisation_level(op):
     valid = [case.engine for case in cases(op) if not case.invalid]
     at_default = {each.dtype_label for each in valid if each.optimization_level is None}
     assert at_default == {each.dtype_label for each in valid} - {"fp64", "int8"}
-    assert {case.engine.dtype_label for case in cases(op) if case.timed} == {"fp32", "fp16", "mixed", "bf16"}
+    floats = {"fp32", "fp16", "mixed", "bf16"} & records()[op].all_factors["dtype"].keys()
+    timed = {case.engine.dtype_label for case in cases(op) if case.timed}
+    assert timed == floats | set(records()[op].main_dtypes)
 
 
 @pytest.mark.parametrize(
