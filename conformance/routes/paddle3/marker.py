@@ -3,6 +3,7 @@
 It holds the conditions that a valid op of the catalogue can fail, for TensorRT 8.6 and later.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
@@ -17,17 +18,23 @@ class Op:
 
     @property
     def shape(self) -> list[int]:
-        return list(self._op.operand_source(0).shape)
+        return list(self.operand(0).shape)
 
     @property
     def dtype(self) -> str:
-        return str(self._op.operand_source(0).dtype.name.lower())
+        return str(self.operand(0).dtype.name.lower())
+
+    def operand(self, operand: int) -> Any:
+        return self._op.operand_source(operand)
+
+    def listed(self, operand: int) -> Any:
+        return self.operand(operand).get_defining_op().operands_source()
 
     def has(self, operand: int) -> bool:
-        return bool(self._op.operand_source(operand).initialized())
+        return bool(self.operand(operand).initialized())
 
     def constant(self, operand: int) -> Any:
-        source = self._op.operand_source(operand).get_defining_op()
+        source = self.operand(operand).get_defining_op()
         return source.attrs()["value"] if source.name() in ("pd_op.full", "pd_op.full_int_array") else None
 
 
@@ -57,8 +64,12 @@ def _run_time(*operands: int) -> Callable[[Op], bool]:
 _DECLINED: Mapping[str, Mapping[str, Callable[[Op], object]]] = {
     "min max mean sum": {"fp16 or bool": lambda op: op.dtype in ("float16", "bool")},
     "pow elementwise_pow": {"int32": lambda op: op.dtype == "int32"},
-    "multiply subtract divide minimum maximum floor_divide remainder less_than greater_than scale": {
+    "multiply subtract divide minimum maximum floor_divide remainder scale "
+    "less_than less_equal less_equal_ greater_than greater_equal greater_equal_": {
         "bool": lambda op: op.dtype == "bool"
+    },
+    "any all logical_not logical_not_ logical_and logical_or logical_or_ logical_xor bitwise_and bitwise_or": {
+        "numbers": lambda op: op.dtype != "bool"
     },
     "pool2d": {
         "a window that is given at run time": _run_time(1),
@@ -105,6 +116,46 @@ _DECLINED: Mapping[str, Mapping[str, Callable[[Op], object]]] = {
     "strided_slice": {"bounds that are given at run time": _run_time(1, 2, 3)},
     "topk": {"a k that is given at run time": _run_time(1), "sorted=False": lambda op: not op.attrs.sorted},
     "cumsum": {"an axis that is given at run time": _run_time(1)},
+    "conv3d": {"six paddings": lambda op: len(op.attrs.paddings) > 3},
+    "conv3d_transpose": {
+        "six paddings": lambda op: len(op.attrs.paddings) > 3,
+        "dilations": lambda op: max(op.attrs.dilations) > 1,
+    },
+    "group_norm": {"NHWC": lambda op: op.attrs.data_format != "NCHW"},
+    "instance_norm": {
+        "a rank other than 4": lambda op: len(op.shape) != 4,
+        "a missing scale or bias": lambda op: not (op.has(1) and op.has(2)),
+    },
+    "affine_channel": {"a matrix": lambda op: len(op.shape) == 2},
+    "fused_bias_dropout_residual_layer_norm": {"a dropout rate": lambda op: op.attrs.dropout_rate},
+    "grid_sample": {"a volume": lambda op: len(op.shape) != 4},
+    "linear_interp": {
+        "a size or scale in one tensor": lambda op: (
+            not op.has(2) and (op.has(3) or not (op.attrs.scale or op.attrs.out_w > 0))
+        )
+    },
+    "full_with_tensor": {"this dtype": lambda op: op.attrs.dtype.name not in ("INT32", "INT64", "FLOAT32")},
+    "full_batch_size_like": {"an input that is not fp32": lambda op: op.dtype != "float32"},
+    "set_value set_value_": {
+        "bounds that are given at run time": _run_time(1, 2, 3),
+        "other than one axis": lambda op: len(op.attrs.axes) != 1,
+        "other than one float": lambda op: list(map(type, op.attrs.values)) != [float],
+    },
+    "set_value_with_tensor set_value_with_tensor_": {
+        "bounds that are given at run time": _run_time(2, 3, 4),
+        "other than one axis": lambda op: len(op.attrs.axes) != 1,
+        "values that are not fp32": lambda op: op.operand(1).dtype.name != "FLOAT32",
+    },
+    "index_put": {
+        "more than one value": lambda op: math.prod(op.operand(2).shape) != 1,
+        "indices that are not bool": lambda op: any(each.dtype.name != "BOOL" for each in op.listed(1)),
+    },
+    "einsum": {"an ellipsis": lambda op: "..." in op.attrs.equation},
+    "p_norm": {
+        "all but the 2-norm of axis -1": lambda op: (
+            op.attrs.asvector or (op.attrs.porder, op.attrs.axis) != (2, -1)
+        )
+    },
     "add_ cast_ elu_ remainder_ sqrt_ squeeze_": {"the in-place form": lambda op: True},
 }
 _BY_NAME = {f"pd_op.{name}": tests for names, tests in _DECLINED.items() for name in names.split()}
