@@ -68,7 +68,8 @@ _DECLINED: Mapping[str, Mapping[str, Callable[[Op], object]]] = {
     "less_than less_equal less_equal_ greater_than greater_equal greater_equal_": {
         "bool": lambda op: op.dtype == "bool"
     },
-    "any all logical_not logical_not_ logical_and logical_or logical_or_ logical_xor bitwise_and bitwise_or": {
+    "any all bitwise_and bitwise_or "
+    "logical_not logical_not_ logical_and logical_or logical_or_ logical_xor": {
         "numbers": lambda op: op.dtype != "bool"
     },
     "pool2d": {
