@@ -6,7 +6,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -41,6 +41,8 @@ class Op:
     """Integer inputs whose values decide an output's shape."""
     index_outputs: tuple[str, ...] = ()
     """int64 outputs that may come as int32 from an engine that has no int64."""
+    open_ended: tuple[str, ...] = ()
+    """Outputs whose number of rows differs between right answers, so that the rule has to judge it."""
     training_outputs: tuple[str, ...] = ()
     """Outputs that Paddle declares and leaves without data at inference."""
     in_place: Mapping[str, str] = field(default_factory=dict)
@@ -63,6 +65,11 @@ class Op:
     def required_inputs(self) -> list[str]:
         pairs = zip(self.inputs, self._parameters, strict=False)
         return [slot for slot, parameter in pairs if parameter.default is parameter.empty]
+
+    @functools.cached_property
+    def with_fp16(self) -> "Op":
+        """An engine may use fp16 inside though Paddle has no such kernel."""
+        return replace(self, dtypes=(*self.dtypes, "float16"))
 
     def with_defaults(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
         return {name: each.default for name, each in self.attributes.items()} | dict(attrs)

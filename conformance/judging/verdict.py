@@ -181,8 +181,10 @@ def expected_in_fp16(case: Case, backend: Backend, inputs: Tensors) -> Tensors |
         return None
     if case.outputs is not None:
         return in_fp16(case.outputs)
-    outputs = expected_of(case, in_fp16(inputs))
-    return None if isinstance(outputs, Exception) else in_fp16(outputs)
+    try:
+        return in_fp16(op.with_fp16(in_fp16(inputs), case.engine.attrs))
+    except (InvalidInput, Unsupported):
+        return None
 
 
 def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -> Result:
@@ -220,7 +222,7 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
             and (got[slot].dtype.name, want.dtype.name) == ("int32", "int64")
         }
     judged = {slot: want for slot, want in outcome.want.items() if slot not in engine.not_judged}
-    if reason := misfit(got, judged):
+    if reason := misfit(got, judged, op.open_ended if op else ()):
         return result_of(case, "fail", reason)
     outcome = replace(outcome, got={slot: got[slot] for slot in judged})
     comparison = Comparison()

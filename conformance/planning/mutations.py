@@ -88,14 +88,14 @@ class Judge:
         op, spec = self._op, self.setup.spec
         if (place, seed) not in self._right:
             inputs = self._cases[place].inputs(seed)
-            halves = in_fp16(op(in_fp16(inputs), spec.attrs)) if spec.fp16_inside else None
+            halves = in_fp16(op.with_fp16(in_fp16(inputs), spec.attrs)) if spec.fp16_inside else None
             self._right[place, seed] = inputs, op(inputs, spec.attrs), halves
         inputs, want, halves = self._right[place, seed]
         try:
             got = op(wrong.kept(inputs), wrong.attrs)
         except (InvalidInput, Unsupported, TooLarge):
             return True
-        if got.keys() != want.keys() or misfit(got, want):
+        if got.keys() != want.keys() or misfit(got, want, op.open_ended):
             return True
         if all(got[name].tobytes() == want[name].tobytes() for name in want):
             return False

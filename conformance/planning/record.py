@@ -128,9 +128,9 @@ class Record:
 
     @functools.cached_property
     def main_dtypes(self) -> list[str]:
-        """The labels of those in which each axis is long: fp32 and fp16, or else the op's first dtype."""
+        """The labels of those in which each axis is long: fp32 and fp16 or mixed, or else the first."""
         labels = list(self.all_factors[DTYPE])
-        return [each for each in ("fp32", "fp16") if each in labels] or labels[:1]
+        return [each for each in ("fp32", "fp16", MIXED) if each in labels][:2] or labels[:1]
 
     @functools.cached_property
     def all_factors(self) -> dict[str, Factor]:

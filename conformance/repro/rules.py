@@ -24,6 +24,7 @@ def judging_of(backend: Backend, case: Case, not_judged: list[str]) -> dict[str,
     op = catalogue().get(spec.op)
     values: dict[str, Any] = {"expected": None, "in_fp16": None, "bounds": None, "bounds_in_fp16": None}
     values["index_outputs"] = op.index_outputs if op else ()
+    values["open_ended"] = op.open_ended if op else ()
     expected = expected_of(case, inputs)
     if isinstance(expected, Exception):
         return values
