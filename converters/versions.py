@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
-from reference.errors import Unsupported
+from reference.errors import Lacking, Unsupported
 
 Tensor = Any
 """An ITensor. TensorRT ships no type information."""
@@ -18,6 +18,7 @@ _DTYPE_NAMES = {
     "int64": "INT64",
     "bool": "BOOL",
 }
+_QUANTIZING = ("QUANTIZE", "DEQUANTIZE")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Features:
     runtime_k: bool
     integer_top_k: bool
     optimization_level: bool
+    fp8: bool
 
     @property
     def index_dtype(self) -> str:
@@ -44,16 +46,36 @@ def detect(trt: Any) -> Features:
     members = trt.DataType.__members__
     dtypes = {name: members[member] for name, member in _DTYPE_NAMES.items() if member in members}
     cast_layer = hasattr(trt.INetworkDefinition, "add_cast")
+    strong_typing = hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED")
     return Features(
         dtypes=MappingProxyType(dtypes),
         implicit_batch=hasattr(trt.IExecutionContext, "execute_async"),
         fp16_flag=hasattr(trt.BuilderFlag, "FP16"),
-        strong_typing=hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"),
+        strong_typing=strong_typing,
         cast_layer=cast_layer,
         runtime_k=cast_layer,  # Both came with 8.6, and 8.5 inherits a set_input that does not work.
         integer_top_k="int64" in dtypes,
         optimization_level=hasattr(trt.IBuilderConfig, "builder_optimization_level"),
+        fp8=strong_typing,  # 8.6 has the type's name, and no layer that takes it.
     )
+
+
+def permit_quantized_types(trt: Any, network: Any, config: Any) -> None:
+    """Weak typing builds Quantize and Dequantize layers only where a flag permits their type."""
+    typed = getattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED", None)
+    if not hasattr(trt.BuilderFlag, "INT8") or (typed is not None and network.get_flag(typed)):
+        return
+    layers = (each for each in map(network.get_layer, range(network.num_layers)) if _quantizes(trt, each))
+    types = {
+        "FP8" if "FP8" in (each.get_input(0).dtype.name, each.get_output(0).dtype.name) else "INT8"
+        for each in layers
+    }
+    for name in sorted(types):
+        config.set_flag(getattr(trt.BuilderFlag, name))
+
+
+def _quantizes(trt: Any, layer: Any) -> bool:
+    return trt.ILayer.type.fget(layer).name in _QUANTIZING  # IActivationLayer has a `type` of its own.
 
 
 class Network:
@@ -75,6 +97,7 @@ class Network:
         """A converter sets this where fp16 kernels would be wrong, not just less precise."""
         self._casts: dict[Tensor, str] = {}
         self._unrounded: set[Tensor] = set()
+        self._dequantized: set[Tensor] = set()
         creation, flags = trt.NetworkDefinitionCreationFlag, 0
         if self.strongly_typed:
             flags |= 1 << int(creation.STRONGLY_TYPED)
@@ -123,6 +146,19 @@ class Network:
         self._casts[output := layer.get_output(0)] = dtype
         return output
 
+    def quantize_dequantize(self, tensor: Tensor, steps: Tensor, axis: int, *, fp8: bool = False) -> Tensor:
+        """An fp32 tensor, to INT8 or FP8 and back. The constant `steps` is 0-D, or runs along `axis`."""
+        if fp8 and not self.features.fp8:
+            raise Lacking("this TensorRT has no FP8")
+        narrow = self.trt.DataType.FP8 if fp8 else self.trt.DataType.INT8
+        pair = (self.network.add_quantize, narrow), (self.network.add_dequantize, self.data_type("float32"))
+        for add, target in pair:
+            layer = add(tensor, steps, target) if self.features.strong_typing else add(tensor, steps)
+            layer.axis = axis
+            tensor = layer.get_output(0)
+        self._dequantized.add(tensor)
+        return tensor
+
     def mark_output(self, name: str, tensor: Tensor) -> None:
         dtype = self.features.dtypes.get(self.dtype(tensor), tensor.dtype)
         tensor.name = name
@@ -151,6 +187,7 @@ class Network:
                 output = layer.get_output(0) if layer.num_outputs else None
                 if output is None or not (self.needs_fp32 or output in self._unrounded):
                     continue
-                if output.dtype == single and self._casts.get(output) != "float16":
+                is_single = output.dtype == single and self._casts.get(output) != "float16"
+                if is_single and output not in self._dequantized:  # That layer's precision is its input's.
                     layer.precision = single
                     layer.set_output_type(0, single)

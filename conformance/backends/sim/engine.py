@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from conformance.backends.base import Difference, Engine, Refused
-from conformance.backends.sim.graph import Graph, Node, Tensor
+from conformance.backends.sim.graph import QUANTIZING, Graph, Node, Tensor
 from conformance.backends.sim.layers import MODELS, NotModelled
 from conformance.backends.sim.versions import AMENDMENTS, Amendment, may_differ
 from conformance.cases.case import InputSpec, Range, Shape
@@ -21,8 +21,14 @@ class SimulatedEngine(Engine):
         self.fp16_inside = fp16_inside
         self.steps = _in_order(graph)
         self._open = set(filter(may_differ, self.steps))
+        # The builder reads scales, and the weights that it quantises, as they were given.
+        read = (each for node in self.steps if node.kind in QUANTIZING for each in node.inputs)
+        self._unrounded = {each for each in read if each and each.is_constant}
         self._settings = {
-            node: {name: self._as_built(each) for name, each in node.settings.items()} for node in self.steps
+            node: node.settings
+            if self._unrounded.intersection(node.outputs)
+            else {name: self._as_built(each) for name, each in node.settings.items()}
+            for node in self.steps
         }
 
     def run(self, inputs: Tensors) -> Tensors:
@@ -58,7 +64,8 @@ class SimulatedEngine(Engine):
             return {each.name: values[each].astype(each.dtype, order="C") for each in self.graph.outputs}
 
     def _held_as(self, tensor: Tensor) -> np.dtype[Any]:
-        is_narrowed = self.fp16_inside and tensor.dtype == np.float32 and not tensor.feeds_shape
+        is_kept = tensor.feeds_shape or tensor in self._unrounded
+        is_narrowed = self.fp16_inside and tensor.dtype == np.float32 and not is_kept
         return np.dtype(np.float16) if is_narrowed else tensor.dtype
 
     def _as_built(self, setting: Any) -> Any:

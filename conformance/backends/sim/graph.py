@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from conformance.backends.sim.layers import MODELS, Model, NotModelled
@@ -17,6 +18,8 @@ _DTYPES = {
     "INT64": DTYPES["int64"],
     "BOOL": DTYPES["bool"],
 }
+_QUANTIZED = {"INT8": DTYPES["int8"], "FP8": np.dtype(ml_dtypes.float8_e4m3fn)}
+QUANTIZING = ("QUANTIZE", "DEQUANTIZE")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +70,14 @@ def read(trt: Any, network: Any) -> Graph:
 
 
 def _tensor(trt: Any, tensor: Any, is_constant: bool) -> Tensor:
-    if tensor.dtype.name not in _DTYPES:
-        raise NotModelled(f"the data type {tensor.dtype.name} of {tensor.name}")
     is_bound = tensor.is_network_input or tensor.is_network_output
+    dtypes = _DTYPES if is_bound else _DTYPES | _QUANTIZED
+    if tensor.dtype.name not in dtypes:
+        raise NotModelled(f"the data type {tensor.dtype.name} of {tensor.name}")
     if is_bound and not tensor.allowed_formats >> int(trt.TensorFormat.LINEAR) & 1:
         raise NotModelled(f"allowed_formats without LINEAR, as on {tensor.name}")
     return Tensor(
-        tensor.name, _DTYPES[tensor.dtype.name], tuple(tensor.shape), tensor.is_shape_tensor, is_constant
+        tensor.name, dtypes[tensor.dtype.name], tuple(tensor.shape), tensor.is_shape_tensor, is_constant
     )
 
 
@@ -89,6 +93,9 @@ def _node(trt: Any, layer: Any, tensor_of: Callable[[Any], Tensor]) -> Node:
         raise NotModelled(f"input {len(given) - 1} of {layer.name}")
     inputs = tuple(None if each is None else tensor_of(each) for each in given)
     outputs = tuple(tensor_of(layer.get_output(index)) for index in range(layer.num_outputs))
+    is_quantized = any(each and each.dtype in _QUANTIZED.values() for each in (*inputs, *outputs))
+    if is_quantized and kind not in (*QUANTIZING, "CONSTANT"):
+        raise NotModelled(f"INT8 or FP8 tensors in {kind} layers, such as {layer.name}")
     settings: dict[str, Any] = {}
     for field in model.fields:
         if field == "output_dtype":
