@@ -63,6 +63,7 @@ def _biased(sums: Array, bias: Array, x: Array) -> Array:
 @models("Convolution", implied=_SYMMETRIC, padding_mode=_EXPLICIT + _SAME)
 def convolution(
     x: Array,
+    kernel_tensor: Array | None = None,
     *,
     kernel: Array,
     bias: Array,
@@ -76,6 +77,7 @@ def convolution(
     padding_mode: str,
 ) -> Array:
     _require_images(x, kernel_size_nd, "Convolution")
+    kernel = kernel if kernel_tensor is None else kernel_tensor
     spans = _spans(kernel_size_nd, dilation_nd)
     margins = _margins(x, spans, stride_nd, pre_padding, post_padding, padding_mode)
     patches = _patches(_operand(x, x), spans, stride_nd, margins)[..., :: dilation_nd[0], :: dilation_nd[1]]
