@@ -13,8 +13,8 @@ import numpy as np
 
 from reference import ops
 from reference.accuracy import Rule, exact
-from reference.dtypes import Array, Tensors
-from reference.errors import InvalidInput
+from reference.dtypes import FOREIGN_DTYPE_CODES, Array, Tensors, dtype_named
+from reference.errors import InvalidInput, Unsupported
 from reference.slots import flat, grouped, slot_of
 
 Function = Callable[..., Array | list[Array] | tuple[Array, ...]]
@@ -28,7 +28,7 @@ class Op:
     function: Function
     """Takes the tensors by position, in the order of `inputs`, and the attributes by keyword."""
     dtypes: tuple[str, ...]
-    """The dtypes of the first input for which Paddle has a kernel on some device."""
+    """Those of a case, as `dtype_of` finds it, for which Paddle has a kernel on some device."""
     inputs: tuple[str, ...] = ("X",)
     outputs: tuple[str, ...] = ("Out",)
     list_inputs: tuple[str, ...] = ()
@@ -38,7 +38,7 @@ class Op:
     weight_inputs: tuple[str, ...] = ()
     """Inputs that a model holds as parameters. They are built into the engine."""
     shape_inputs: tuple[str, ...] = ()
-    """Integer inputs whose values decide an output's shape."""
+    """Inputs whose values decide an output's shape. Each holds integers, or is named after a double."""
     index_outputs: tuple[str, ...] = ()
     """int64 outputs that may come as int32 from an engine that has no int64."""
     open_ended: tuple[str, ...] = ()
@@ -85,12 +85,22 @@ class Op:
             return self.outputs
         return tuple(flat({self.outputs[0]: [None] * self.output_count(self.with_defaults(attrs), shapes)}))
 
+    def dtype_of(self, dtypes: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
+        """A case's dtype, given its inputs' by name. An op that needs no input may have it as `dtype`."""
+        if self.required_inputs:
+            return next((each for name, each in dtypes.items() if slot_of(name) == self.inputs[0]), "")
+        code = self.with_defaults(attrs).get("dtype")
+        return self.dtypes[0] if code is None else dtype_named(code)
+
     def __call__(self, inputs: Tensors, attrs: Mapping[str, Any]) -> Tensors:
-        dtype = next(array for name, array in inputs.items() if slot_of(name) == self.inputs[0]).dtype.name
+        dtype = self.dtype_of({name: array.dtype.name for name, array in inputs.items()}, attrs)
+        if dtype in FOREIGN_DTYPE_CODES.values():
+            raise Unsupported(f"the harness has no {dtype} tensors")
         if dtype not in self.dtypes:
             raise InvalidInput(f"{self.name} has no {dtype} kernel")
         for name, array in inputs.items():
-            if slot_of(name) in self.shape_inputs and array.dtype not in (np.int32, np.int64):
+            is_integral = slot_of(name) in self.shape_inputs and name.lower() not in self.doubles
+            if is_integral and array.dtype not in (np.int32, np.int64):
                 raise InvalidInput(f"{name} must be int32 or int64, not {array.dtype}")
         with np.errstate(all="ignore"):
             returned = self.function(*map(grouped(inputs).get, self.inputs), **copy.deepcopy(attrs))

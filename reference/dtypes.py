@@ -31,6 +31,10 @@ FOREIGN_DTYPE_CODES = {1: "int16", 20: "uint8", 23: "complex64", 24: "complex128
 """Paddle has these too, and the harness does not."""
 
 
+def dtype_named(code: int) -> str:
+    return (DTYPE_CODES | FOREIGN_DTYPE_CODES).get(code, f"dtype_{code}")
+
+
 def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind not in "biu"
 

@@ -12,6 +12,7 @@ from conformance.backends.paddle.program import legacy_ir, one_op_program, op_of
 from conformance.cases.case import EngineSpec, InputSpec
 from conformance.runs.environment import nvidia_smi
 from conformance.runs.options import Target
+from reference.catalogue import catalogue
 from reference.dtypes import DTYPE_CODES, Tensors
 from reference.errors import Unsupported
 from reports.results import Environment
@@ -100,6 +101,8 @@ class PaddleTRTBackend(Backend):
         )
 
     def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
+        if spec.op in catalogue() and not catalogue()[spec.op].required_inputs:
+            return "Paddle Inference folds an op that needs no input"
         if unfed := {each.dtype for each in spec.inputs.values()} & {"bfloat16", "int8"}:
             return f"Paddle Inference takes no {unfed.pop()} input from Python"
         is_hidden = spec.shape_mode == "implicit" and not next(iter(spec.inputs.values())).dims

@@ -44,7 +44,7 @@ class _Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     name: str = ""
     op: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_]+\Z", max_length=100)]
     attrs: dict[str, Any] = {}
-    inputs: Annotated[dict[str, _Slot], msgspec.Meta(min_length=1)]
+    inputs: dict[str, _Slot] = {}
     outputs: dict[str, _Slot] | None = None
     error: bool = False
     shape_mode: ShapeMode = "static"
@@ -153,12 +153,16 @@ def typed_attrs(op: Op, attrs: dict[str, Any]) -> dict[str, Any]:
     for name, value in attrs.items():
         kind = op.attributes[name].annotation
         try:
-            typed[name] = (
-                float(value) if kind is float and value in _NON_FINITE else msgspec.convert(value, kind)
-            )
+            typed[name] = msgspec.convert(value if kind is str else _from_json(value), kind)
         except msgspec.ValidationError as error:
             raise ValueError(f"attribute {name}: {error}") from error
     return typed
+
+
+def _from_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_from_json, value))
+    return float(value) if value in _NON_FINITE else value
 
 
 def _array(slot: str, tensor: _Tensor) -> Array:

@@ -139,7 +139,8 @@ def _declined(case: Case, why: Unsupported) -> Result:
 def _output_dtypes(case: Case, expected: Tensors | Exception) -> list[str]:
     """An engine may give indices as int32."""
     op, outputs = catalogue().get(case.engine.op), {} if isinstance(expected, Exception) else expected
-    return [each.dtype.name for name, each in outputs.items() if not (op and name in op.index_outputs)]
+    indices = op.index_outputs if op else ()
+    return [x.dtype.name for name, x in outputs.items() if name not in indices or x.dtype != np.int64]
 
 
 def errored(case: Case, error: BaseException) -> Result:

@@ -45,7 +45,7 @@ class BuiltInRoute(Route):
             return "implicit batch has no shape tensors"
         if (
             not all(each.dims and each.shapes.low[0] for each in fed)
-            or len({each.shapes.opt[0] for each in fed}) > 1
+            or len({each.shapes.opt[0] for each in fed}) != 1
         ):
             return "implicit batch needs the same batch axis in every input, and not an empty one"
         return ""

@@ -30,7 +30,7 @@ class Seen:
         )
         self.mode = result.mode
         self.a = SimpleNamespace(**result.attrs)
-        self.x = next(iter(self.shapes.values()))
+        self.x = next(iter(self.shapes.values()), [])
         self.is_dynamic = result.shape_mode == "dynamic"
         self.is_integer = "int" in self.dtype
         self.is_half = self.dtype in ("fp16", "bf16", "mixed")

@@ -70,7 +70,9 @@ def test_paddle_agrees_with_the_references_on_the_whole_matrix(command):
     judged = collections.Counter(
         (each["op"], each["status"]) for each in done.results if not each.get("lacking")
     )
-    assert all(judged[op, "pass"] > 200 > judged[op, "unsupported"] for op in catalogue())
+    for op, each in catalogue().items():  # An op that needs no input has no kinds of data.
+        assert judged[op, "pass"] > (200 if each.required_inputs else 20), op
+        assert judged[op, "unsupported"] < 200, op
 
 
 def test_weights_follow_the_seed():
