@@ -100,7 +100,8 @@ class EngineSpec:
 
     @property
     def dtype(self) -> str:
-        return next((each.dtype for each in self.inputs.values()), "")
+        known, dtypes = catalogue().get(self.op), {name: each.dtype for name, each in self.inputs.items()}
+        return (known and known.dtype_of(dtypes, self.attrs)) or next(iter(dtypes.values()), "")
 
     @property
     def dtype_label(self) -> str:
@@ -156,6 +157,8 @@ def at_any_seed(array: Array, seed: int) -> Array:
 
 def for_json(value: Any) -> Any:
     """JSON has no NaN or infinity, so those become text."""
+    if isinstance(value, list):
+        return list(map(for_json, value))
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -88,7 +88,10 @@ class Judge:
         op, spec = self._op, self.setup.spec
         if (place, seed) not in self._right:
             inputs = self._cases[place].inputs(seed)
-            halves = in_fp16(op.with_fp16(in_fp16(inputs), spec.attrs)) if spec.fp16_inside else None
+            try:
+                halves = in_fp16(op.with_fp16(in_fp16(inputs), spec.attrs)) if spec.fp16_inside else None
+            except (InvalidInput, Unsupported):  # Rounding made an input infinite.
+                halves = None
             self._right[place, seed] = inputs, op(inputs, spec.attrs), halves
         inputs, want, halves = self._right[place, seed]
         try:

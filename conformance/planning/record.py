@@ -79,13 +79,17 @@ class Record:
     tensors: Mapping[str, str] = field(default_factory=dict)
     """The attribute, or attributes, that each optional input overrides."""
     inputs: Callable[["Row"], Mapping[str, Any]] | None = None
-    """The sizes of each slot. By default the first one has the row's shape."""
+    """The sizes of each slot. By default the first one has the row's shape, if the op needs any."""
     ranks: Sequence[int] = EVERY_RANK
     axes: Mapping[str, Size] = field(default_factory=dict)
     """In the place of ranks: the usual size of each axis, by its role."""
     along: str | Callable[["Row"], int] = ""
     """The axis that the op works along, its role, or the factor that gives it. By default the last."""
     long: int = sizes.LONG
+    shape_modes: Sequence[str] = ("static", "dynamic", "implicit")
+    """Without those that no converter could tell apart, or take."""
+    unread: Collection[str] = ()
+    """Inputs of which only the shape counts."""
     portable: Callable[["Row"], bool] = field(default=lambda row: True)
     """False where a sound converter may decline the row. It then vouches only for what no other row can."""
 
@@ -141,7 +145,7 @@ class Record:
             **self.factors,
             **self.forms,
             DTYPE: dtypes | ({MIXED: "float32"} if single else {}),
-            SHAPE_MODE: {each: each for each in ("static", "dynamic", "implicit")},
+            SHAPE_MODE: {each: each for each in self.shape_modes},
             RANK: {f"rank{rank}": rank for rank in ranks},
             SHAPE: self._shapes(),
         }

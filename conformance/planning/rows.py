@@ -50,9 +50,8 @@ def at_opt(value: Any) -> Any:
 
 def drawn_inputs(row: Row) -> dict[str, Any]:
     record = row.record
-    return flat_inputs(
-        record, record.inputs(row) if record.inputs else {record.reference.inputs[0]: row.shape}
-    )
+    first = record.reference.required_inputs[:1]
+    return flat_inputs(record, record.inputs(row) if record.inputs else dict.fromkeys(first, row.shape))
 
 
 def flat_inputs(record: Record, by_slot: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,7 +71,7 @@ def _as_tensors(row: Row, attrs: dict[str, Any]) -> dict[str, Input]:
             x for name in names for x in (attrs[name] if isinstance(attrs[name], list) else [attrs[name]])
         ]
         is_float = slot not in op.shape_inputs
-        row.require(is_float or all(abs(at(each, "max")) < 2**31 for each in numbers))
+        row.require(is_float or all(not isinstance(x, float) and abs(at(x, "max")) < 2**31 for x in numbers))
         dtype = (
             "int32"
             if not is_float

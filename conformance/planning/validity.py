@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conformance.planning.record import DTYPE, SHAPE, SHAPE_MODE, NotApplicable, Row
-from conformance.planning.rows import BATCH_AXIS, Setup, setup_of
+from conformance.planning.rows import BATCH_AXIS, Setup, at_opt, setup_of
 from reference.accuracy import Outcome
 from reference.errors import InvalidInput, Unsupported
 from reference.judging import decisive_checks, first_fault, misfit
@@ -67,7 +67,9 @@ def _require_own_engine(row: Row, setup: Setup) -> None:
     for span in (each.values or each.shapes for each in fed):
         row.require(all(low <= opt <= high for low, opt, high in zip(*span, strict=True)))
     row.require(len(row.shape) == row.rank)  # This raises for a shape that the rank cannot have.
-    longest = max(max(each.shapes.opt, default=0) for each in setup.spec.inputs.values())
+    shapes = [each.shapes.opt for each in setup.spec.inputs.values()]
+    shapes += [] if row.record.reference.required_inputs else [at_opt(row.shape)]  # It is the output's.
+    longest = max((size for shape in shapes for size in shape), default=0)
     row.require(longest > FP16_INTEGERS or not row.labels[SHAPE].startswith("long"))
     row.require(row.labels[SHAPE] != "free" or row[SHAPE_MODE] == "dynamic")
     if row[SHAPE_MODE] == "dynamic":

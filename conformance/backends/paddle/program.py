@@ -8,7 +8,8 @@ from conformance.backends.base import Refused
 from conformance.backends.rejections import paddle_rejection
 from conformance.cases.case import EngineSpec, Shape
 from reference.catalogue import Op, catalogue
-from reference.errors import Unsupported
+from reference.dtypes import DTYPES
+from reference.errors import Lacking, Unsupported
 from reference.slots import grouped
 
 
@@ -35,13 +36,16 @@ def refusals() -> Iterator[None]:
 
 def one_op_program(paddle: Any, spec: EngineSpec, dims: Mapping[str, Shape]) -> Any:
     op, program = op_of(spec), paddle.static.Program()
+    if op.name not in paddle.base.framework.OpProtoHolder.instance().op_proto_map:
+        raise Lacking(f"a legacy program has no {op.name}")
     block = program.global_block()
     inputs = {
         slot: block.create_var(name=slot, shape=dims[slot], dtype=_storage(each.dtype))
         for slot, each in spec.inputs.items()
     }
     names = spec.output_names + op.training_outputs
-    outputs = {name: block.create_var(name=name, dtype=_storage(spec.dtype)) for name in names}
+    dtype = spec.dtype if spec.dtype in DTYPES else "float32"  # An attribute may name none.
+    outputs = {name: block.create_var(name=name, dtype=_storage(dtype)) for name in names}
     outputs |= {name: inputs[slot] for name, slot in op.in_place.items() if slot in inputs}
     with refusals():
         block.append_op(

@@ -20,6 +20,14 @@ cases = functools.lru_cache(1)(lambda op: list(cases_of(records()[op])))
 EXTEND = "run: python -m conformance.planning"
 
 
+def shapes_in(case):
+    """The inputs', or the outputs' where the op needs no input."""
+    op = catalogue()[case.engine.op]
+    if op.required_inputs:
+        return case.input_shapes.values()
+    return [each.shape for each in op(case.inputs(0), case.engine.attrs).values()]
+
+
 def test_an_op_is_a_reference_a_converter_and_a_record_of_one_family():
     families = [
         {each.name for each in (ROOT / name / "ops").glob("*.py")}
@@ -56,7 +64,7 @@ def test_every_rank_is_met_and_every_axis_is_long(op):
         if isinstance(size, tuple) and size[1] > 2048 and size[1] % 2
     }
     assert long_axes == set(range(max(row.rank for row in rows)))
-    assert any(size > 2048 for case in valid for shape in case.input_shapes.values() for size in shape)
+    assert any(size > 2048 for case in valid for shape in shapes_in(case) for size in shape)
 
 
 @pytest.mark.parametrize("op", [op for op, record in records().items() if not record.axes])
