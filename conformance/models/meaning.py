@@ -8,7 +8,7 @@ from conformance.cases.casefile import typed_attrs
 from conformance.models.graph import Node, Operands, Value
 from conformance.ops import records
 from reference.catalogue import Op
-from reference.dtypes import CODE_OF
+from reference.dtypes import CODE_OF, INTEGERS
 from reference.errors import Unsupported
 from reference.slots import flat
 
@@ -25,18 +25,17 @@ _INERT: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(["fuse_alpha", "fuse_beta", "trainer_id", "slot"], (0,)),
     **dict.fromkeys(["fuse_activation", "x_data_format", "y_data_format"], ("",)),
     **dict.fromkeys(["table_names", "epmap", "height_sections"], ([],)),
+    "place_type": (-1,),
     "Scale_weights": ([1],),
     "data_format": ("AnyLayout",),
     "is_test": (True, False),
 }
 """The values at which an attribute that the reference lacks changes nothing."""
-_OF_CONSTANTS = {**dict.fromkeys(["ShapeTensor", "ShapeTensorList"], "shape"), "ValueTensor": "value"}
 
 
 def attribute_of(op: str, slot: str) -> str:
     """The first attribute that an optional input overrides. Any other slot may have its attribute's name."""
-    tensors = records()[op].tensors if op in records() else _OF_CONSTANTS
-    return tensors.get(slot, slot).split()[0]
+    return records()[op].tensors.get(slot, slot).split()[0]
 
 
 def numbers(slot: str, values: list[Value]) -> list[Any]:
@@ -54,7 +53,7 @@ def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict
         for name, value in node.attrs.items()
         if name not in _BOOKKEEPING and (name in op.attributes or value not in _INERT.get(name, ()))
     }
-    folded = [slot for slot in operands if attribute_of(op.name, slot) in op.attributes]
+    folded = [slot for slot, values in operands.items() if _is_folded(op, slot, values)]
     if len({attribute_of(op.name, slot) for slot in folded}) < len(folded):
         raise Unsupported(f"its inputs {', '.join(folded)} override each other")
     for slot in folded:
@@ -68,12 +67,25 @@ def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict
     inputs = _inputs(op, {slot: values for slot, values in operands.items() if slot not in folded})
     if "in_dtype" in op.attributes and attrs.get("out_dtype", -1) != -1:  # Paddle 3 leaves it to the operand.
         attrs.setdefault("in_dtype", CODE_OF.get(next(iter(inputs.values())).type.dtype))
+    if "dtype" in op.attributes and "dtype" not in attrs and not op.required_inputs and operands:
+        attrs["dtype"] = CODE_OF.get(next(iter(operands.values()))[0].type.dtype)  # As in Paddle 2's range.
     if "infer_flags" in op.attributes:  # The legacy kernel needs them, and Paddle 3 may give none.
         attrs.setdefault("infer_flags", [1] * len(attrs.get("axes", [])))
     try:
         return typed_attrs(op, attrs), inputs
     except ValueError as error:
         raise Unsupported(f"the reference does not take its {error}") from error
+
+
+def _is_folded(op: Op, slot: str, values: list[Value]) -> bool:
+    """An op that needs no input keeps its tensors of sizes: without them Paddle would save another op."""
+    if attribute_of(op.name, slot) not in op.attributes:
+        return False
+    if slot in op.shape_inputs:
+        are_sizes = all(each.type.dtype in INTEGERS for each in values)
+        return bool(op.required_inputs) or not (are_sizes and (slot in op.list_inputs or len(values) == 1))
+    may_be_drawn = slot in op.inputs and slot not in op.weight_inputs
+    return not may_be_drawn or all(each.data is not None for each in values)
 
 
 def _as_attributes(op: Op, name: str, elements: list[Any]) -> dict[str, Any]:
@@ -89,9 +101,16 @@ def _inputs(op: Op, operands: Operands) -> dict[str, Value]:
         raise Unsupported(f"it has no input {absent[0]}")
     by_slot: dict[str, Any] = {}
     for slot in (each for each in op.inputs if each in operands):
-        if slot in op.shape_inputs:
-            numbers(slot, operands[slot])
+        if slot in op.shape_inputs and all(abs(each) < 2**31 for each in numbers(slot, operands[slot])):
+            operands[slot] = list(map(_narrowed, operands[slot]))
         if slot not in op.list_inputs and len(operands[slot]) > 1:
             raise Unsupported(f"the reference takes one tensor as {slot}, not {len(operands[slot])}")
         by_slot[slot] = operands[slot] if slot in op.list_inputs else operands[slot][0]
     return flat(by_slot)
+
+
+def _narrowed(sizes: Value) -> Value:
+    """TensorRT 8 has no int64, and is given sizes as int32."""
+    if sizes.data is None or sizes.type.dtype != "int64":
+        return sizes
+    return Value(sizes.type._replace(dtype="int32"), sizes.shape, sizes.data.astype("int32"))

@@ -14,20 +14,9 @@ class Legacy(NamedTuple):
     renamed: Mapping[str, str] = {}
 
 
-_CONSTANTS = {
-    "full": Legacy("fill_constant", ["value", "shape"]),
-    "full_with_tensor": Legacy("fill_constant", ["value", "shape"]),
-    "full_like": Legacy("fill_any_like", ["X", "value"]),
-    "full_int_array": Legacy("assign_value", ["X"], {"value": "values"}),
-    "shape": Legacy("shape", ["Input"]),
-    "shape64": Legacy("shape", ["Input"]),
-    "arange": Legacy("range", ["Start", "End", "Step"]),
-}
-
-
 @functools.cache
 def _by_name() -> dict[str, Legacy]:
-    return _CONSTANTS | {
+    return {
         name: Legacy(record.op, operands.split(), record.renamed)
         for record in records().values()
         for name, operands in record.paddle3.items()

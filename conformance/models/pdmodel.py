@@ -85,8 +85,20 @@ def _node(op: Message, position: int) -> Node:
             attrs[key] = _only(read(attribute, field))
     if name.endswith("_interp_v2") and (attrs.get("scale") or "Scale" in inputs):
         attrs["fp32_scale"] = True
+    if name.startswith(("fill_constant", "fill_any_like", "assign_value")):
+        attrs = _with_plain_values(attrs)
     written = next((outputs[slot] for slot in ("Out", "Y", *outputs) if slot in outputs), [""])
     return Node(name, f"#{position} {name} {written[0]}".strip(), inputs, outputs, attrs)
+
+
+def _with_plain_values(attrs: dict[str, Any]) -> dict[str, Any]:
+    """Older files spell a constant out, since `value` is a float32, and have a list for each dtype."""
+    plain = {name: each for name, each in attrs.items() if not name.endswith(("value", "values"))}
+    if "value" in attrs:
+        plain["value"] = float(attrs.get("str_value") or attrs["value"])
+    if listed := [each for name, values in attrs.items() if name.endswith("values") for each in values]:
+        plain["values"] = list(map(float, listed))
+    return plain
 
 
 def _slots(slots: list[Message]) -> dict[str, list[str]]:

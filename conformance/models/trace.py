@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from conformance.cases.case import Case, Shape
 from conformance.execution.worker import deadline
-from conformance.models import constants, instances, lacking
+from conformance.models import instances, lacking
 from conformance.models.graph import Graph, Node, Operands, Type, Value, spelled
 from conformance.models.meaning import settle
 from conformance.models.sizes import check_limit
+from conformance.ops import records
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Unsupported
@@ -19,6 +20,8 @@ from reports.wording import one_line
 SECONDS_AN_OP = 120
 MAX_FOLDED = 32
 """An op on constant numbers, or vectors up to this length, is a computation of shapes."""
+MAX_KNOWN = 1 << 16
+"""The ops after a larger constant draw its elements, as they do a parameter's."""
 _UNTYPED = Type("unknown", (-1,))
 
 
@@ -43,18 +46,14 @@ class _Trace:
         """Each distinct case by id, with the ops that it stands for."""
         self._types, self._seed = graph.types, seed
         self._values = {name: Value(graph.types[name], shape) for name, shape in feeds.items()}
-        self._read = graph.used()
-        self._probed: dict[str, tuple[Case, dict[str, Shape]]] = {}
+        self._read, self._fetches = graph.used(), set(graph.fetches)
+        self._probed: dict[str, tuple[Case, dict[str, Shape], Tensors]] = {}
+        """By id: the case, its outputs' shapes, and those of its outputs that later ops may know."""
 
     def follow(self, node: Node) -> None:
         operands = {slot: list(map(self._value, names)) for slot, names in node.inputs.items()}
         try:
-            if node.op in constants.MAKERS:
-                (name,) = _names(node.outputs)
-                self._write(
-                    name, *constants.made_by(node, operands, self._type(name).dtype), is_dynamic=False
-                )
-            elif node.op == "assign" and all(each.data is not None for each in operands["X"]):
+            if node.op == "assign" and all(each.data is not None for each in operands["X"]):
                 self._values |= dict.fromkeys(_names(node.outputs), operands["X"][0])
             elif node.op in catalogue():
                 self._run(catalogue()[node.op], node, operands)
@@ -110,22 +109,28 @@ class _Trace:
         outlined = instances.outline(op.name, attrs, inputs)
         sizes = [tuple(shape) for shape in outlined.input_shapes.values()]
         check_limit(node.label, sizes + [self._type(name).dims for name in written.values()])
-        computed: Tensors = {}
-        folds = all(each.data is not None and _is_shape_sized(each.data.shape) for each in inputs.values())
-        if folds or outlined.id not in self._probed:
-            case, computed = instances.with_data(op, outlined, self._seed)
-            self._probed[case.id] = case, {name: array.shape for name, array in computed.items()}
-        case, shapes = self._probed[outlined.id]
+        unread = records()[op.name].unread
+        is_constant = set(op.required_inputs) <= set(unread)
+        read = [each.data for name, each in inputs.items() if slot_of(name) not in unread]
+        is_known = all(each is not None and _is_shape_sized(each.shape) for each in read)
+        if outlined.id not in self._probed:
+            case, outputs = instances.with_data(op, outlined, self._seed)
+            is_small = all(
+                x.size <= MAX_KNOWN if is_constant else _is_shape_sized(x.shape) for x in outputs.values()
+            )
+            shapes = {name: each.shape for name, each in outputs.items()}
+            self._probed[case.id] = case, shapes, outputs if is_known and is_small else {}
+        case, shapes, known = self._probed[outlined.id]
         check_limit(node.label, [*sizes, *shapes.values()])
         if not written.keys() <= shapes.keys():
             raise Unsupported(
                 f"the reference gives {', '.join(shapes)}, and the model has {', '.join(written)}"
             )
-        folds = folds and all(map(_is_shape_sized, shapes.values()))
         is_dynamic = any(-1 in each.type.dims for each in inputs.values())
         for output, name in written.items():
-            self._write(name, shapes[output], computed[output] if folds else None, is_dynamic)
-        if not folds:
+            self._write(name, shapes[output], known.get(output), is_dynamic)
+        is_inside = bool(known) and self._fetches.isdisjoint(written.values())
+        if not (is_inside and (not is_constant or all(map(_is_no_tensor, known.values())))):
             self._add(case, node)
 
     def _written(self, op: Op, node: Node) -> dict[str, str]:
@@ -145,3 +150,8 @@ def _names(slots: Mapping[str, list[str]]) -> list[str]:
 
 def _is_shape_sized(shape: Shape) -> bool:
     return len(shape) <= 1 and sum(shape) <= MAX_FOLDED
+
+
+def _is_no_tensor(constant: Array) -> bool:
+    """So Paddle 3 hands an op a double or an empty list. An op that does read it as a tensor shows that."""
+    return constant.dtype.name == "float64" or not constant.size
