@@ -11,7 +11,7 @@ from conformance.cases.case import EngineSpec
 from conformance.routes import base as routes
 from conformance.routes.base import Definition
 from conformance.runs.options import Target
-from converters.versions import detect
+from converters.versions import detect, permit_quantized_types
 from reference.errors import Unsupported
 from reports.errors import UsageError
 from reports.results import Environment, Evidence
@@ -106,6 +106,7 @@ class NetworkBackend(Backend):
         if (level := self.optimization_level(spec)) is not None:
             config.builder_optimization_level = level
         definition.set_precision(config)
+        permit_quantized_types(self.trt, unwrapped(network), config)
         fed = {slot: each for slot, each in spec.inputs.items() if not each.weights}
         if spec.shape_mode == "implicit":
             builder.max_batch_size = max(each.shapes.high[0] for each in fed.values())

@@ -64,6 +64,10 @@ class Record:
     op: str
     paddle: Callable[..., Any] | None = None
     """Its call of the public API, from the attributes and the operands, or None for a legacy form."""
+    proof: Callable[..., Any] | None = None
+    """The call that proves the reference, where Paddle's CPU does not compute the one above as it should."""
+    is_graph: bool = False
+    """Whether it is several ops of Paddle's, and so has no name or kernel there."""
     saved_as: Mapping[str, str] = field(default_factory=dict)
     """By its names in Paddle 3: the slot or attribute of each operand. By default its own name, and X."""
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -116,7 +120,7 @@ class Record:
 
     @property
     def paddle3(self) -> Mapping[str, str]:
-        return self.saved_as or ({self.op: "X"} if self.paddle else {})
+        return self.saved_as or ({self.op: "X"} if self.paddle and not self.is_graph else {})
 
     def maker(self, name: str) -> Maker | None:
         return self.makers.get(name) or self.makers.get(slot_of(name))

@@ -54,7 +54,9 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             values_of={name: each.values for name, each in fed.items() if each.values},
             is_half=wants_fp16(spec),
             spec=spec,
-            call=call_of(spec, {name: each.shape for name, each in inputs.items()}),
+            call=call_of(
+                spec, {name: each.shape for name, each in inputs.items()}, as_proof=not route.script
+            ),
             op=catalogue().get(spec.op),
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},

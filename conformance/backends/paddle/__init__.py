@@ -28,7 +28,7 @@ class PaddleEngine(Engine):
         self._programs: dict[tuple[Shape, ...], tuple[Any, list[Any], Any]] = {}
 
     def run(self, inputs: Tensors) -> Tensors:
-        call = call_of(self._spec, {name: each.shape for name, each in inputs.items()})
+        call = call_of(self._spec, {name: each.shape for name, each in inputs.items()}, as_proof=True)
         if quirk := quirk_of(self._spec, inputs, is_legacy=call is None):
             raise Lacking(quirk)
         try:
@@ -82,7 +82,7 @@ class PaddleBackend(Backend):
     def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
         """oneDNN's kernels do not count: they need a newer CPU, and ignore some attributes."""
         record = records().get(spec.op)
-        if not record or spec.dtype not in record.reference.dtypes:
+        if not record or record.is_graph or spec.dtype not in record.reference.dtypes:
             return ""
         kernels = self._kernels[next(iter(record.paddle3), "topk")]  # Only top_k has no name there.
         has_one = any(re.fullmatch(rf"\(CPU, (?!ONEDNN).*, {spec.dtype}\)", each) for each in kernels)

@@ -16,7 +16,7 @@ from reference.errors import InvalidInput
 from reference.slots import grouped
 
 
-def call_of(spec: EngineSpec, shapes: Mapping[str, Shape]) -> str | None:
+def call_of(spec: EngineSpec, shapes: Mapping[str, Shape], *, as_proof: bool = False) -> str | None:
     """An expression in `paddle` and `x`, the inputs by name. None where only a legacy program has it."""
     record = records().get(spec.op)
     if not (record and record.paddle):
@@ -27,7 +27,8 @@ def call_of(spec: EngineSpec, shapes: Mapping[str, Shape]) -> str | None:
     if len({record.tensors[slot] for slot in overriding}) < len(overriding):
         return None
     others = [operands.get(slot) for slot in record.reference.inputs if slot not in record.tensors]
-    call = record.paddle(SimpleNamespace(**attrs), *others)
+    function = record.proof if as_proof and record.proof else record.paddle
+    call = function(SimpleNamespace(**attrs), *others)
     return None if call is None else source_of(call)
 
 
