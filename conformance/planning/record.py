@@ -64,16 +64,16 @@ class Record:
     op: str
     paddle: Callable[..., Any] | None = None
     """Its call of the public API, from the attributes and the operands, or None for a legacy form."""
-    proof: Callable[..., Any] | None = None
-    """The call that proves the reference, where Paddle's CPU does not compute the one above as it should."""
-    is_graph: bool = False
-    """Whether it is several ops of Paddle's, and so has no name or kernel there."""
     saved_as: Mapping[str, str] = field(default_factory=dict)
     """By its names in Paddle 3: the slot or attribute of each operand. By default its own name, and X."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """Its attributes by their names in Paddle 3, where those differ."""
     synonyms: Mapping[str, Callable[[dict[str, Any]], dict[str, Any] | None]] = field(default_factory=dict)
     """Other ops of a model that it stands for, and its attributes from theirs."""
+    proof: Callable[..., Any] | None = None
+    """The call that proves the reference, where Paddle's CPU does not compute the one above as it should."""
+    is_graph: bool = False
+    """Whether it is several ops of Paddle's, and so has no name or kernel there."""
 
     factors: Mapping[str, Factor] = field(default_factory=dict)
     """A factor sets the attribute of its name, or with a dict several. Any other is read by `inputs`."""
