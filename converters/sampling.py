@@ -7,7 +7,6 @@ import numpy as np
 
 from converters.context import Context
 from converters.extents import Extent, overridden
-from converters.images import profile_sizes
 from converters.moving import window
 from converters.registry import Attrs, Inputs
 from converters.versions import Tensor
@@ -33,6 +32,8 @@ class Axis:
     align_corners: bool
     is_copy: Extent | None = None
     """1 or 0, where only a run can tell that both sizes are kept. Paddle then copies, whatever the scale."""
+    starts_if_lone: bool = True
+    """Whether a lone sample is the first pixel, as it is in an image."""
 
     @property
     def spans_the_input(self) -> bool:
@@ -46,7 +47,7 @@ class Axis:
         )
 
     def _step(self, old: int, new: int) -> np.float32:
-        if new < 2:
+        if new < 1 or (new == 1 and (self.starts_if_lone or self.align_corners)):
             return np.float32(0)
         if self.align_corners:
             return np.float32(old - 1) / np.float32(new - 1)
@@ -74,21 +75,25 @@ class Axis:
 
 
 def axes_of(ctx: Context, inputs: Inputs, attrs: Attrs, sizes: list[Extent]) -> list[Axis]:
+    """For H and W, or for W alone."""
+    names = ("out_h", "out_w")[-len(sizes) :]
     slot = next((each for each in ("SizeTensor", "OutSize") if each in inputs), None)
-    scales = [] if slot == "SizeTensor" else _scales(ctx, inputs, attrs)
-    given = overridden(ctx, inputs, ["SizeTensor", "OutSize"], [attrs["out_h"], attrs["out_w"]])
-    ctx.require(len(given) == 2, "the output size must hold two numbers")
+    scales = [] if slot == "SizeTensor" else _scales(ctx, inputs, attrs, len(sizes))
+    given = overridden(ctx, inputs, ["SizeTensor", "OutSize"], [attrs[name] for name in names])
+    ctx.require(len(given) == len(sizes), "the output size must hold one number for each axis")
     spans = [
         range(low, high + 1)
         for name, bounds in ctx.value_ranges.items()
         if name.partition(".")[0] == slot
         for low, high in zip(*bounds, strict=True)
-    ] or [range(attrs[name], attrs[name] + 1) for name in ("out_h", "out_w")]
+    ] or [range(attrs[name], attrs[name] + 1) for name in names]
     axes = []
-    for place, olds in enumerate(profile_sizes(ctx, "X", attrs["data_layout"])):
-        old, scale = sizes[place], scales[place] if scales else None
+    first = 1 if attrs["data_layout"] == "NHWC" else 2
+    lows, highs = (shape[first:] for shape in ctx.shape_ranges["X"])
+    for place, old in enumerate(sizes):
+        scale = scales[place] if scales else None
         old.require_above(0, "an empty image cannot be resized")
-        olds = range(max(olds.start, 1), olds.stop)
+        olds = range(max(lows[place], 1), highs[place] + 1)
         new, news = given[place], dict.fromkeys(olds, spans[place])
         if scale is not None and not slot:
             held = np.float32 if attrs["fp32_scale"] else np.float64
@@ -96,16 +101,16 @@ def axes_of(ctx: Context, inputs: Inputs, attrs: Attrs, sizes: list[Extent]) -> 
             new = _times(old, scaled)
             news = {size: range(each, each + 1) for size, each in scaled.items()}
         new.require_above(0, "the output size must be positive")
-        axes.append(Axis(old, new, olds, news, scale, attrs["align_corners"]))
+        axes.append(Axis(old, new, olds, news, scale, attrs["align_corners"], starts_if_lone=len(sizes) > 1))
     return axes
 
 
-def _scales(ctx: Context, inputs: Inputs, attrs: Attrs) -> list[float]:
+def _scales(ctx: Context, inputs: Inputs, attrs: Attrs, count: int) -> list[float]:
     scales = np.array(inputs.get("Scale", attrs["scale"]), np.float64).ravel()
     if "Scale" in inputs and scales.size == 1:
-        scales = scales.repeat(2)
-    is_sound = scales.size in (0, 2) and all(0 < each < np.inf for each in scales)
-    ctx.require(is_sound, f"the scale must be two positive numbers, not {scales.tolist()}")
+        scales = scales.repeat(count)
+    is_sound = scales.size in (0, count) and all(0 < each < np.inf for each in scales)
+    ctx.require(is_sound, f"the scale must be a positive number for each axis, not {scales.tolist()}")
     return list(map(float, scales))
 
 

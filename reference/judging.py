@@ -46,6 +46,8 @@ def decisive_checks(rule: Rule, outcome: Outcome, want_in_fp16: Tensors | None) 
     if want_in_fp16 is None or not first_fault(checks):
         return checks
     got = in_fp16(outcome.got)
+    if any(got[name].shape[1:] != want_in_fp16[name].shape[1:] for name in got):  # A rounded scale does that.
+        return checks
     # Rounding must not turn a wrong number into the right infinity.
     if any((np.isfinite(got[name]) != np.isfinite(outcome.got[name])).any() for name in got):
         return checks

@@ -6,7 +6,7 @@ import numpy as np
 from conformance.cases.data import FINITE, USUAL
 from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, in_layout
-from conformance.planning.record import Factor, Input, Record, example, values
+from conformance.planning.record import Factor, Input, Quirks, Record, example, values
 from reference.dtypes import Array
 
 _FACTORS: Mapping[str, Factor] = {
@@ -47,6 +47,14 @@ def _is_rounded(a: Any, x: Array, *tensors: Any) -> bool:
     )
 
 
+_QUIRKS: Quirks = {
+    "with a tensor, an empty input gives an output of size -1": lambda a, x, *tensors: (
+        not x.size and any(each is not None for each in tensors)
+    )
+}
+_LEGACY_QUIRKS: Quirks = {"a legacy program rounds the scale to float32": _is_rounded}
+
+
 def _resize(method: str, factors: Mapping[str, Factor], data: tuple[str, ...], **examples: Any) -> Record:
     return Record(
         f"{method}_interp_v2",
@@ -80,16 +88,72 @@ def _resize(method: str, factors: Mapping[str, Factor], data: tuple[str, ...], *
             "method": example(interp_method="area"),
             "zero_in_tensor": example("min", OutSize=values((0, 2, 3), 4)),
         },
-        quirks={
-            "with a tensor, an empty input gives an output of size -1": lambda a, x, *tensors: (
-                not x.size and any(each is not None for each in tensors)
-            )
-        },
-        legacy_quirks={"a legacy program rounds the scale to float32": _is_rounded},
+        quirks=_QUIRKS,
+        legacy_quirks=_LEGACY_QUIRKS,
     )
 
 
+def _linear_call(a: Any, x: Any) -> Any:
+    size = [a.out_w] if isinstance(a.out_w, int) else a.out_w
+    if bool(a.scale) == (size != [0]) or a.fp32_scale or a.interp_method != "linear":
+        return None
+    target = {"scale_factor": a.scale} if a.scale else {"size": size}
+    alignment = {"align_corners": a.align_corners, "align_mode": a.align_mode}
+    return F.interpolate(x, mode="linear", data_format=a.data_layout.replace("H", ""), **target, **alignment)
+
+
+_LINEAR_FACTORS: Mapping[str, Factor] = {
+    "size": {
+        "": {"out_w": (2, 3, 17)},
+        "grown": {"out_w": (15, 17, 18)},
+        "one_sample": {"out_w": 1},
+        "same_size": lambda row: {"out_w": row.shape[2]},
+        "whole_scale": {"scale": [3.0]},
+        "half_scale": {"scale": [0.5]},
+        "fractional_scale": {"scale": [1.7]},
+        "slight_scale": {"scale": [1.1]},
+        "scale1": {"scale": [1.0]},
+    },
+    "align_corners": _FACTORS["align_corners"],
+    "align_mode": {"": 0, "asymmetric": 1},
+    "data_layout": LAYOUTS,
+}
+
 RECORDS = [
+    Record(
+        "linear_interp_v2",
+        _linear_call,
+        saved_as={"linear_interp": "X OutSize SizeTensor Scale"},
+        renamed={"data_format": "data_layout"},
+        factors=_LINEAR_FACTORS,
+        geometry=["size", "align_corners", "align_mode"],
+        attrs={"interp_method": "linear"},
+        tensors={"OutSize": "out_w", "SizeTensor": "out_w", "Scale": "scale"},
+        inputs=lambda row: {"X": in_layout(row["data_layout"], row.shape)},
+        axes={"batch": (1, 2, 3), "channels": 3, "width": (4, 7, 14)},
+        along="width",
+        long=LONG_SIDE,
+        data=FINITE,
+        models={"model": example("whole_scale", [1, 80, 400], scale=[4.0])},
+        examples={
+            "scale_beats_size": example("whole_scale dynamic", out_w=4),
+            "list_beats_scale": example("out_w_list", scale=[2.0]),
+            "list_beats_tensor": example("out_w_list", OutSize=values(5)),
+            "tensor_beats_scale": example("scale_tensor whole_scale", OutSize=values(5)),
+            "scaled_to_one": example("scale1", scale=[0.2]),
+            "double_scale": example("scale1", [1, 2, 10], scale=[1.3]),
+        },
+        invalid={
+            "no_size": example(out_w=0),
+            "negative_scale": example("scale1", scale=[-1.0]),
+            "scaled_away": example("scale1", scale=[0.1]),
+            "method": example(interp_method="bilinear"),
+            "rank4": example(X=[2, 3, 4, 5]),
+            "zero_in_tensor": example("min", OutSize=values((0, 2, 3))),
+        },
+        quirks=_QUIRKS,
+        legacy_quirks=_LEGACY_QUIRKS,
+    ),
     _resize(
         "nearest",
         _FACTORS,

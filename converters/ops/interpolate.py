@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from converters.context import Context
-from converters.extents import shape_of
+from converters.extents import product, shape_of
 from converters.images import channels_first, require_images
 from converters.registry import Attrs, Inputs, converter
 from converters.sampling import Axis, axes_of
@@ -25,14 +25,30 @@ def interpolate(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]
         raise Unsupported(f"this converter has no {method} for {dtype} of rank {ctx.rank(x)}")
     ctx.require(method in ("nearest", "bilinear"), f"unknown interp_method {method!r}")
     require_images(ctx, x, layout)
+    return _interpolated(ctx, inputs, attrs)
+
+
+@converter("linear_interp_v2")
+def linear_interp_v2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x, method, layout = inputs["X"], attrs["interp_method"], attrs["data_layout"]
+    ctx.require_dtype(x, *FLOATS)
+    if ctx.rank(x) in (4, 5) and method != "linear":
+        raise Unsupported(f"this converter has no {method}")
+    ctx.require((ctx.rank(x), method) == (3, "linear"), f"{method} does not resize rank {ctx.rank(x)}")
+    ctx.require(layout in ("NCHW", "NHWC", "AnyLayout"), f"unknown layout {layout!r}")
+    return _interpolated(ctx, inputs, attrs)
+
+
+def _interpolated(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x, method, layout = inputs["X"], attrs["interp_method"], attrs["data_layout"]
     height = ctx.axis(1 if layout == "NHWC" else 2, x)
-    axes = axes_of(ctx, inputs, attrs, shape_of(ctx, x)[height : height + 2])
+    axes = axes_of(ctx, inputs, attrs, shape_of(ctx, x)[height : height + ctx.rank(x) - 2])
     spans_the_input = all(axis.spans_the_input for axis in axes)
     # Paddle copies an image that keeps its size, whatever step the scale would set.
     if all(list(axis.news[old]) == [old] for axis in axes for old in axis.olds):
         return {"Out": x}
     if not spans_the_input and all(any(old in axis.news[old] for old in axis.olds) for axis in axes):
-        is_copy = (axes[0].new - axes[0].old).is_zero() * (axes[1].new - axes[1].old).is_zero()
+        is_copy = product(ctx, [(axis.new - axis.old).is_zero() for axis in axes])
         axes = [replace(axis, is_copy=is_copy) for axis in axes]
     if method == "nearest":
         return {"Out": _nearest(ctx, x, axes, height)}
@@ -54,7 +70,7 @@ def _nearest(ctx: Context, x: Tensor, axes: list[Axis], height: int) -> Tensor:
 
 
 def _resized(ctx: Context, x: Tensor, axes: list[Axis], half_pixel: bool) -> Tensor:
-    layer, sizes = ctx.network.add_resize(x), ctx.sizes(x)[:-2] + [axis.new.size for axis in axes]
+    layer, sizes = ctx.network.add_resize(x), ctx.sizes(x)[: -len(axes)] + [axis.new.size for axis in axes]
     if all(isinstance(size, int) for size in sizes):
         layer.shape = sizes
     else:
@@ -62,7 +78,8 @@ def _resized(ctx: Context, x: Tensor, axes: list[Axis], half_pixel: bool) -> Ten
     layer.resize_mode = ctx.trt.InterpolationMode.LINEAR
     kind = "ALIGN_CORNERS" if axes[0].align_corners else "HALF_PIXEL" if half_pixel else "ASYMMETRIC"
     layer.coordinate_transformation = getattr(ctx.trt.ResizeCoordinateTransformation, kind)
-    layer.selector_for_single_pixel = ctx.trt.ResizeSelector.UPPER
+    selector = "FORMULA" if half_pixel and not axes[0].starts_if_lone else "UPPER"
+    layer.selector_for_single_pixel = getattr(ctx.trt.ResizeSelector, selector)
     return layer.get_output(0)
 
 
@@ -74,7 +91,7 @@ def _blended(ctx: Context, x: Tensor, axes: list[Axis], half_pixel: bool) -> Ten
         return np.asarray(np.clip(step * (numbers.astype(np.float64) + offset) - offset, 0, old - 1))
 
     def formula(images: Term) -> Term:
-        for place, axis in enumerate(axes, len(x.shape) - 2):
+        for place, axis in enumerate(axes, len(x.shape) - len(axes)):
             indices = (
                 axis.samples(lambda *row: np.floor(positions(*row)), "int32"),
                 axis.samples(lambda *row: np.ceil(positions(*row)), "int32"),

@@ -4,8 +4,9 @@ from typing import Any
 import numpy as np
 
 from reference.accuracy import Close, Outcome, arithmetic, exact
-from reference.catalogue import operator
-from reference.dot_products import magnitudes, step_roundoff
+from reference.blending import peaks
+from reference.catalogue import Function, operator
+from reference.dot_products import step_roundoff
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
 from reference.errors import InvalidInput, Unsupported
 from reference.images import from_nchw, to_nchw
@@ -13,6 +14,7 @@ from reference.sizes import require_size
 from reference.slots import grouped
 
 _INPUTS = ("X", "OutSize", "SizeTensor", "Scale")
+_NUMBERS = {1: "one positive number", 2: "two positive numbers"}
 _OTHER_METHODS = {(3, "linear"), (4, "bicubic"), (5, "trilinear"), (5, "nearest")}
 
 
@@ -20,19 +22,23 @@ def _rule(outcome: Outcome) -> Iterator[Close]:
     """Two blends of about four roundings each, at a position that is itself computed in fp32."""
     if outcome.attrs["interp_method"] == "nearest":
         return exact(outcome)
+    return _blends(outcome, interpolate)
+
+
+def _blends(outcome: Outcome, resize: Function) -> Iterator[Close]:
     x, *others = map(grouped(outcome.inputs).get, _INPUTS)
     assert x is not None
-    layout = outcome.attrs["data_layout"]
-    finite = to_nchw(np.nan_to_num(magnitudes(x), posinf=0), layout)
+    axes = range(1, x.ndim - 1) if outcome.attrs["data_layout"] == "NHWC" else range(2, x.ndim)
     # The position errs by four roundoffs of the axis size, and the slope is at most twice the peak nearby.
-    drift = 8 * 2.0**-24 * sum(finite.shape[2:])
-    peaks = finite
-    for axis in (2, 3):
-        places = np.arange(peaks.shape[axis])
-        peaks = np.max([peaks.take(places + step, axis, mode="clip") for step in (-1, 0, 1)], axis=0)
+    drift = 8 * 2.0**-24 * sum(x.shape[axis] for axis in axes)
     # The peak stands for both neighbours, since the error of a weight near 0 does not shrink with it.
-    errors = from_nchw((8 * step_roundoff(x.dtype) + drift) * peaks, layout)
-    return arithmetic(outcome, ulps=1, slack=interpolate(errors, *others, **outcome.attrs))
+    errors = (4 * len(axes) * step_roundoff(x.dtype) + drift) * peaks(x, axes)
+    return arithmetic(outcome, ulps=1, slack=np.asarray(resize(errors, *others, **outcome.attrs)))
+
+
+def _linear_rule(outcome: Outcome) -> Iterator[Close]:
+    """One such blend."""
+    return _blends(outcome, linear_interp_v2)
 
 
 _SIGNATURE: dict[str, Any] = {
@@ -79,15 +85,8 @@ def interpolate(
     images = to_nchw(x, data_layout)
     if 0 in images.shape[2:]:
         raise InvalidInput("an empty image cannot be resized")
-    sizes, scales = [out_h, out_w], [] if size_tensors else _scales(scale_tensor, scale)
-    if size_tensors or out_size is not None:
-        given = size_tensors or [np.asarray(out_size)]
-        sizes = [size for each in given for size in each.ravel().tolist()]
-    elif scales:
-        held = np.float32 if fp32_scale else np.float64
-        sizes = [int(held(size) * held(each)) for size, each in zip(images.shape[2:], scales, strict=True)]
-    if len(sizes) != 2 or min(sizes) < 1:
-        raise InvalidInput(f"the output size must be two positive numbers, not {sizes}")
+    scales = [] if size_tensors else _scales(scale_tensor, scale, 2)
+    sizes = _sizes(images.shape[2:], size_tensors or out_size, scales, [out_h, out_w], fp32_scale)
     require_size([*images.shape[:2], *sizes])
     if tuple(sizes) == images.shape[2:]:
         return x
@@ -100,11 +99,69 @@ def interpolate(
     return from_nchw(images, data_layout).astype(x.dtype)
 
 
-def _scales(tensor: Array | None, attribute: Sequence[float]) -> list[float]:
-    values = list(attribute) if tensor is None else tensor.ravel().tolist() * (2 if tensor.size == 1 else 1)
-    if values and not (len(values) == 2 and all(0 < each < np.inf for each in values)):
-        raise InvalidInput(f"the scale must be two positive numbers, not {values}")
+@operator(dtypes=FLOATS, **(_SIGNATURE | {"rule": _linear_rule}))
+def linear_interp_v2(
+    x: Array,
+    out_size: Array | None = None,
+    size_tensors: list[Array] | None = None,
+    scale_tensor: Array | None = None,
+    *,
+    interp_method: str = "linear",
+    out_d: int = 0,
+    out_h: int = 0,
+    out_w: int = 0,
+    scale: Sequence[float] = (),
+    align_corners: bool = True,
+    align_mode: int = 1,
+    data_layout: str = "NCHW",
+    use_mkldnn: bool = False,
+    fp32_scale: bool = False,
+) -> Array:
+    """The same for W alone, where the layouts stand for NCW and NWC. A lone sample is placed as any other."""
+    if x.ndim in (4, 5) and interp_method != "linear":
+        raise Unsupported(f"there is no reference for {interp_method} under this name")
+    if (x.ndim, interp_method) != (3, "linear"):
+        raise InvalidInput(f"{interp_method} does not resize rank {x.ndim}")
+    rows = to_nchw(x[:, None] if data_layout == "NHWC" else x[:, :, None], data_layout)
+    if not (width := rows.shape[3]):
+        raise InvalidInput("an empty row cannot be resized")
+    scales = [] if size_tensors else _scales(scale_tensor, scale, 1)
+    (count,) = _sizes([width], size_tensors or out_size, scales, [out_w], fp32_scale)
+    require_size([*rows.shape[:2], count])
+    if count == width:
+        return x
+    step = np.float32(1 / scales[0] if scales else width / count)
+    if align_corners:
+        step = _step(width, count, None, align_corners)
+    rows = _linear(rows, 3, count, step, half_pixel=align_mode == 0 and not align_corners)
+    return from_nchw(rows, data_layout).squeeze(1 if data_layout == "NHWC" else 2).astype(x.dtype)
+
+
+def _scales(tensor: Array | None, attribute: Sequence[float], count: int) -> list[float]:
+    values = list(attribute)
+    if tensor is not None:
+        values = tensor.ravel().tolist() * (count if tensor.size == 1 else 1)
+    if values and not (len(values) == count and all(0 < each < np.inf for each in values)):
+        raise InvalidInput(f"the scale must be {_NUMBERS[count]}, not {values}")
     return values
+
+
+def _sizes(
+    olds: Sequence[int],
+    given: list[Array] | Array | None,
+    scales: list[float],
+    sizes: list[int],
+    fp32_scale: bool,
+) -> list[int]:
+    if given is not None:
+        sizes = [size for each in (given if isinstance(given, list) else [given]) for size in each.flat]
+    elif scales:
+        held = np.float32 if fp32_scale else np.float64
+        sizes = [int(held(size) * held(each)) for size, each in zip(olds, scales, strict=True)]
+    sizes = list(map(int, sizes))
+    if len(sizes) != len(olds) or min(sizes) < 1:
+        raise InvalidInput(f"the output size must be {_NUMBERS[len(olds)]}, not {sizes}")
+    return sizes
 
 
 def _step(size: int, count: int, scale: float | None, align_corners: bool) -> np.float32:
