@@ -1,0 +1,28 @@
+from typing import Any
+
+import numpy as np
+
+from conformance.backends.sim.layers.table import NotModelled, flushed, models, require
+from reference.dtypes import Array, is_float
+
+
+@models("Einsum")
+def einsum(*operands: Array, equation: str) -> Any:
+    """Sums are exact and rounded once, where a GPU rounds as it goes."""
+    dtype, terms = operands[0].dtype, equation.replace(" ", "").partition("->")[0].split(",")
+    if not is_float(dtype):
+        raise NotModelled(f"an Einsum of {dtype}")
+    if len(terms) > 2 or any("." in term or len(set(term)) < len(term) for term in terms):
+        raise NotModelled(f"the Einsum {equation}: TensorRT 8 has no ellipsis, diagonal or third operand")
+    sizes: dict[str, set[int]] = {}
+    for term, operand in zip(terms, operands, strict=True):
+        for label, size in zip(term, operand.shape, strict=True):
+            sizes.setdefault(label, set()).add(size)
+    fits = all(len(each - {1}) <= 1 for each in sizes.values())
+    require(fits, f"Einsum {equation} of {[list(each.shape) for each in operands]}")
+    if len(operands) == 1 and (moved := np.einsum(equation, operands[0].astype(np.float64))).ndim == len(
+        sizes
+    ):
+        return moved
+    wide = (flushed(each).astype(np.float64) for each in operands)
+    return flushed(np.asarray(np.einsum(equation, *wide)).astype(dtype))
