@@ -36,9 +36,13 @@ def ranked(ctx: Context, inputs: Inputs, attrs: Attrs, for_integers: Ranking) ->
     if flattens:
         rows = ctx.reshape(rows, [math.prod(others), length])
     largest = attrs.get("largest", True)
-    values, indices = (for_integers if is_integer else repaired_top_k)(ctx, rows, k, largest)
+    # TensorRT 8.6 cannot build a K that is a tensor on a long static axis.
+    most = min(ctx.value_ranges["K"][1][0], length) if "K" in inputs and isinstance(length, int) else None
+    values, indices = (for_integers if is_integer else repaired_top_k)(ctx, rows, most or k, largest)
 
     def restore(tensor: Tensor) -> Tensor:
+        if most:
+            tensor = ctx.slice(tensor, [0] * len(tensor.shape), [*ctx.sizes(tensor)[:-1], k]).get_output(0)
         if flattens:
             tensor = ctx.reshape(tensor, [*others, k] if len(x.shape) else [])
         return ctx.transpose(tensor, np.argsort(axis_last).tolist())
