@@ -15,6 +15,7 @@ import numpy as np
 
 from conformance.cases import profiles
 from conformance.cases.case import Case, EngineSpec, Range, ShapeMode, for_json
+from conformance.cases.drawn import stand_in, with_drawn
 from reference.accuracy import Outcome
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
@@ -34,7 +35,8 @@ _NON_FINITE = ("nan", "inf", "-inf")
 class _Tensor(msgspec.Struct, forbid_unknown_fields=True):
     dtype: str
     shape: list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]]
-    data: list[bool | int | float | str]
+    data: list[bool | int | float | str] | str
+    """Its values, or the kind of data to draw."""
 
 
 _Slot = _Tensor | Annotated[list[_Tensor], msgspec.Meta(min_length=1)]
@@ -106,12 +108,16 @@ def _case(line: _Line, uses: collections.Counter[str]) -> Case:
     elif outputs == {}:
         raise ValueError('"outputs" is empty')
     inputs = {name: _array(name, tensor) for name, tensor in flat(given).items()}
+    kinds = {name: each.data for name, each in flat(given).items() if isinstance(each.data, str)}
+    if outputs and (kinds or any(isinstance(each.data, str) for each in flat(outputs).values())):
+        raise ValueError('a case with "outputs" must list all of its data')
     expected = None if outputs is None else {name: _array(name, each) for name, each in flat(outputs).items()}
     if op and op.doubles and expected and _is_legacy(op, attrs, inputs, expected):
         attrs = op.as_legacy(attrs)
     spec = EngineSpec.fitting(line.op, attrs, inputs, line.shape_mode, line.fp16_inside)
     spec = profiles.widened(spec, line.profile)
-    return Case(_id(line, uses), spec, inputs, outputs=expected, invalid=line.error, name=line.name)
+    case = Case(_id(line, uses), spec, inputs, outputs=expected, invalid=line.error, name=line.name)
+    return with_drawn(case, kinds) if kinds else case
 
 
 def _is_legacy(op: Op, attrs: dict[str, Any], inputs: Tensors, outputs: Tensors) -> bool:
@@ -170,6 +176,8 @@ def _array(slot: str, tensor: _Tensor) -> Array:
         raise ValueError(f"{slot} has rank {len(tensor.shape):,}, and a tensor may have at most {MAX_RANK}")
     if tensor.dtype not in DTYPES:
         raise ValueError(f"{slot}: unknown dtype {tensor.dtype!r}: choose from {', '.join(DTYPES)}")
+    if isinstance(tensor.data, str):
+        return stand_in(slot, tensor.dtype, tensor.shape, tensor.data)
     if len(tensor.data) != math.prod(tensor.shape):
         raise ValueError(
             f"{slot}: shape {tensor.shape} needs {math.prod(tensor.shape)} values, not {len(tensor.data)}"

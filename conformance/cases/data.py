@@ -186,9 +186,14 @@ EXACT = ("distinct", "whole", "few", "first", "last")
 """For long sums."""
 
 
+def every_kind(dtype: str) -> Kinds:
+    """With those that only some ops ask for."""
+    return _FLOAT | _ON_REQUEST if dtype in FLOATS else kinds(dtype)
+
+
 def of_kind(draw: Draw, kind: str = "") -> Array:
     """A kind that the dtype lacks, as when an input has a dtype of its own, gives the ordinary one."""
-    known = _FLOAT | _ON_REQUEST if is_float(draw.dtype) else kinds(draw.dtype.name)
+    known = every_kind(draw.dtype.name)
     return np.asarray(known.get(kind or draw.kind, next(iter(known.values())))(draw), draw.dtype)
 
 

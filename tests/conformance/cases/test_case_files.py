@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from conformance.cases import casefile
 from conformance.cli import app
 from conformance.planning.matrix import built_in_cases
+from reports.errors import UsageError
 from tests.lines import line, tensor
 
 GOOD = line("squeeze2", {"axes": [0]}, tensor([[1, "nan"]]), outputs={"Out": tensor([1, "nan"])})
@@ -129,3 +130,40 @@ def test_empty_weights_and_windows_outside_the_image_convert(command):
     ]
     done = command("--cases", command.write("c.jsonl", "".join(lines)))
     assert done.statuses == ["pass"] * len(lines), done.output
+
+
+def drawn(shape, kind="distinct", dtype="float32"):
+    return {"dtype": dtype, "shape": shape, "data": kind}
+
+
+def test_data_can_be_drawn(command):
+    lines = [
+        line("relu", {}, drawn([1000, 1000], "nan")),
+        line("gather", {}, None, inputs={"X": drawn([5, 3]), "Index": drawn([900], dtype="int32")}),
+        line("conv2d", {}, None, inputs={"Input": drawn([1, 8, 9, 9]), "Filter": drawn([4, 8, 3, 3])}),
+    ]
+    done = command("--cases", command.write("c.jsonl", "".join(lines)), "--jobs=1")
+    assert done.statuses == ["pass"] * 3, done.output
+    for case in map(casefile.parse, lines):
+        first, again, other = ([x.tobytes() for x in case.inputs(seed).values()] for seed in (0, 0, 1))
+        assert first == again
+        assert all(a != b for a, b in zip(first, other, strict=True))
+    assert np.isnan(casefile.parse(lines[0]).inputs(0)["X"]).any()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (line("relu", {}, drawn([3], "normal")), "has no data 'normal': choose from distinct"),
+        (line("relu", {}, drawn([2**20, 2**20])), "may span at most"),
+        (line("relu", {}, drawn([1]), outputs={"Out": tensor([1.0])}), "must list all of its data"),
+        (
+            line("reshape2", {}, None, inputs={"X": drawn([4]), "Shape": drawn([2], dtype="int32")}),
+            "feeds a shape",
+        ),
+    ],
+)
+def test_what_cannot_be_drawn_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "c.jsonl").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        casefile.read(path)
