@@ -4,6 +4,8 @@ from conformance import siblings
 
 siblings.claim()
 
+from conformance.planning.calls import F, paddle  # noqa: E402
+from conformance.planning.record import Input, Record, example  # noqa: E402
 from converters.context import Context  # noqa: E402
 from converters.registry import built_in_converter, converter  # noqa: E402
 from reference.accuracy import Close, Outcome, arithmetic  # noqa: E402
@@ -13,11 +15,16 @@ from reference.errors import InvalidInput, Unsupported  # noqa: E402
 __all__ = [
     "Close",
     "Context",
+    "F",
+    "Input",
     "InvalidInput",
     "Outcome",
+    "Record",
     "Unsupported",
     "arithmetic",
     "built_in_converter",
     "converter",
+    "example",
     "operator",
+    "paddle",
 ]

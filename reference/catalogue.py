@@ -5,7 +5,8 @@ import functools
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -71,6 +72,11 @@ class Op:
         """An engine may use fp16 inside though Paddle has no such kernel."""
         return replace(self, dtypes=(*self.dtypes, "float16"))
 
+    def can_stand_for(self, other: "Op") -> bool:
+        """Whether it takes that op's cases."""
+        has_slots = (self.inputs, self.outputs) == (other.inputs, other.outputs)
+        return has_slots and self.attributes.keys() >= other.attributes.keys()
+
     def with_defaults(self, attrs: Mapping[str, Any]) -> dict[str, Any]:
         return {name: each.default for name, each in self.attributes.items()} | dict(attrs)
 
@@ -109,7 +115,7 @@ class Op:
         return {name: np.asarray(array) for name, array in by_name.items()}
 
 
-_OPS: dict[str, Op] = {}
+_collectors: list[dict[str, Op]] = [{}]
 
 
 def operator(name: str = "", **signature: Any) -> Callable[[F], F]:
@@ -122,14 +128,23 @@ def operator(name: str = "", **signature: Any) -> Callable[[F], F]:
         for each in op.attributes.values():
             if each.annotation is each.empty or each.default is each.empty:
                 raise TypeError(f"the attribute {each.name} of {op.name} needs a type and a default")
-        first = _OPS.setdefault(op.name, op)
+        first = _collectors[-1].setdefault(op.name, op)
         if first is not op and not _is_imported_twice(first.function, function):
-            raise ValueError(
-                f"{op.name} already has a reference, in {_place(first.function)}, and it cannot be replaced"
-            )
+            raise ValueError(f"{op.name} already has a reference, in {_place(first.function)}")
         return function
 
     return register
+
+
+@contextmanager
+def collecting() -> Iterator[dict[str, Op]]:
+    """Keep the references that are registered inside the block apart from the catalogue."""
+    catalogue()
+    _collectors.append({})
+    try:
+        yield _collectors[-1]
+    finally:
+        _collectors.pop()
 
 
 def _place(function: Function) -> str:
@@ -146,4 +161,4 @@ def _is_imported_twice(a: Function, b: Function) -> bool:
 def catalogue() -> dict[str, Op]:
     for module in pkgutil.iter_modules(ops.__path__):
         importlib.import_module(f"{ops.__name__}.{module.name}")
-    return _OPS
+    return _collectors[0]

@@ -94,6 +94,8 @@ def _of_results(target: Target, policy: Policy) -> Iterator[Finding]:
         yield Finding(f"unexpected: {cause.headline}, such as {cause.example.id}")
     if target.known_wrong:
         yield Finding(target.known_wrong, shuts=False)
+    for notice in target.environment.notices_of_references():
+        yield Finding(notice, shuts=False)
     for entry in target.stale_expectations:
         yield Finding(f"stale expectation: {entry}")
     if partly := target.tally.outcomes[PARTLY_JUDGED]:

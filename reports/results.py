@@ -110,12 +110,22 @@ class Environment(msgspec.Struct):
     route: str = BUILT_IN_ROUTE
     """Whose conversion was tested."""
     route_version: str = ""
+    references: dict[str, str] = {}
+    """The file of each user's reference, by op."""
+    replaced_references: list[str] = []
+    """The ops among them that the catalogue has too."""
 
     @property
     def label(self) -> str:
         evidence = "" if self.evidence == "measured" else f" ({self.evidence})"
         route = "" if self.route == BUILT_IN_ROUTE else f"{self.route} {self.route_version} on "
         return f"{route}{self.backend} {self.version}{evidence}"
+
+    def notices_of_references(self) -> list[str]:
+        return [
+            f"the reference for {op} is from {self.references.get(op)}, in place of the catalogue's"
+            for op in self.replaced_references
+        ]
 
 
 class Selection(msgspec.Struct):

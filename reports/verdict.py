@@ -73,6 +73,7 @@ def _caveats(target: Target) -> Iterator[str]:
     tested = {result.op for result in target.results}
     for op, file in environment.converters.items():
         yield f"the converter for {op} is from {file}" + ("" if op in tested else ", and no case ran it")
+    yield from environment.notices_of_references()
     own = [result for result in target.results if result.invalid and result.mode != "invalid"]
     if rejected := sum(result.status == "pass" for result in own):
         yield f"{counted(rejected, 'case')} passed by being rejected as invalid, with no output to check"

@@ -37,7 +37,9 @@ def fuzz(
     from conformance.fuzz.drawing import fresh_cases
     from conformance.fuzz.findings import Findings
     from conformance.ops import records
+    from conformance.runs import user_ops
 
+    user_ops.adopt(target)
     if unknown := [each for each in op or () if each not in records()]:
         raise UsageError(f"--op {unknown[0]} has no record: choose from {', '.join(records())}")
     if target.cases or target.model or target.traits.needs_given_outputs:
@@ -49,7 +51,7 @@ def fuzz(
     findings = Findings(out)
     with contextlib.closing(Runner(target, Scope(jobs=jobs).jobs)) as runner:
         environment = runner.environment()
-        label, users_ops = environment.label, list(environment.converters)
+        label, users_ops = environment.label, list(environment.converters | environment.references)
         by_default = [each for each in records() if each in users_ops or not users_ops]
         ops = list(dict.fromkeys(op or by_default))
         if users_ops and set(users_ops).isdisjoint(ops):

@@ -30,14 +30,13 @@ def repro(
     """
     from conformance.cases.case import op_in
     from conformance.execution.runner import Runner
-    from conformance.ops import records
     from conformance.repro.script import script_for
     from conformance.repro.shrink import FAILING, Failure, Shrinker
     from conformance.runs.selection import all_cases
     from reports.wording import one_line, printable
 
     _check_usage(target, out, seconds)
-    case = _find(case_id, all_cases(target, {op_in(case_id)} & records().keys()))
+    case = _find(case_id, all_cases(target, [op_in(case_id)]))
     with contextlib.closing(Runner(target, jobs=1)) as runner:
         environment = runner.environment()
         (result,) = runner.run([case])

@@ -69,7 +69,9 @@ class Runner:
         self._target = target
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
         private_cache = Path(self._folder.name, "cache") if target.no_cache else None
-        self._workers = [(Supervisor(private_cache), ThreadPoolExecutor(1)) for _ in range(jobs)]
+        self._workers = [
+            (Supervisor(private_cache, target.converters), ThreadPoolExecutor(1)) for _ in range(jobs)
+        ]
         self._starts = [thread.submit(self._start, supervisor) for supervisor, thread in self._workers]
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from conformance.execution import worker
+from reports.errors import UsageError
 from reports.results import Status
 
 T = TypeVar("T")
@@ -45,7 +46,8 @@ class _Spawner(SpawnContext):
 class Supervisor:
     """A pool of one process, since a death breaks a whole pool, and there is then no doubt whose it was."""
 
-    def __init__(self, private_cache: Path | None) -> None:
+    def __init__(self, private_cache: Path | None, users_files: Path | None = None) -> None:
+        self._users_files = users_files
         self._private_cache, self._spawner = private_cache, _Spawner()
         self._pool: ProcessPoolExecutor | None = None
         self._lock, self.is_stopped = threading.Lock(), False
@@ -68,7 +70,7 @@ class Supervisor:
             self._pool = self._pool or ProcessPoolExecutor(
                 1, self._spawner, worker.prepare, (self._private_cache,)
             )
-            future = self._pool.submit(worker.perform, files)
+            future = self._pool.submit(worker.perform, files, self._users_files)
         while not wait([future], POLL_SECONDS).done:
             poll()
             if not self._spawner.process.is_alive():  # A child of its own would hold the pool's pipes open.
@@ -97,3 +99,15 @@ class Supervisor:
         with self._lock:
             self.is_stopped = True
             self._reap()
+
+
+def once(users_files: Path | None, function: Callable[..., T], *args: object) -> T:
+    """`function(*args)` in a process of its own, which has the user's ops."""
+    supervisor = Supervisor(None, users_files)
+    with worker.Files.temporary() as files:
+        try:
+            return supervisor.call(files, function, *args)
+        except (Died, worker.Raised) as error:
+            raise UsageError(f"{users_files}: {error}\n{files.log_tail()}".strip()) from error
+        finally:
+            supervisor.stop()

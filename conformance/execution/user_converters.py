@@ -1,27 +1,38 @@
-"""Loads users' converters by path, with the references of their own ops."""
+"""Loads users' converters by path, with the references and records of their own ops."""
 
-import contextlib
+import functools
 import importlib
 import inspect
 import sys
 import traceback
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
 from conformance import siblings
-from conformance.backends.base import Backend
-from conformance.cases import casefile
-from conformance.cases.case import Case
-from conformance.execution.runner import Runner
-from conformance.execution.supervisor import Died
+from conformance.execution.containment import contained
 from conformance.judging.verdict import described
-from conformance.runs.options import Target
-from converters.registry import Converter, collecting
-from reference.catalogue import catalogue
+from conformance.ops import records
+from conformance.planning.record import Record
+from converters import registry
+from converters.registry import Converter
+from reference.catalogue import Op, catalogue, collecting
 from reports.errors import UsageError
 
 
-def source_of(function: Converter) -> str:
+@dataclass(frozen=True)
+class Own:
+    """What the user's files define, by op."""
+
+    converters: Mapping[str, Converter] = field(default_factory=dict)
+    references: Mapping[str, Op] = field(default_factory=dict)
+    records: Mapping[str, Record] = field(default_factory=dict)
+    replaced: tuple[str, ...] = ()
+    """The ops whose reference takes the place of the catalogue's."""
+
+
+def source_of(function: Callable[..., object]) -> str:
     code = getattr(inspect.unwrap(function), "__code__", None)
     return code.co_filename if code else repr(function)
 
@@ -43,7 +54,39 @@ def source_files(path: Path) -> list[Path]:
     )
 
 
-def load(path: Path) -> dict[str, Converter]:
+@functools.cache
+def load(path: Path | None) -> Own:
+    """From here on, this process's catalogue and records hold the user's ops."""
+    if path is None:
+        return Own()
+    with contained(), registry.collecting() as registered, collecting() as references:
+        modules = _imported(path)
+    converters = _by_op(registered)
+    if not (converters or references):
+        raise UsageError(f'{path} defines no converter: decorate a function with @converter("op")')
+    own = Own(converters, references, _records_in(modules), tuple(references.keys() & catalogue().keys()))
+    if orphans := sorted(own.records.keys() - references.keys()):
+        raise UsageError(f"{path} has a record for {orphans[0]}, and no @operator for it")
+    for op in own.replaced:
+        # A record that stays keeps the reference that it was planned with, and so its ids.
+        if not references[op].can_stand_for(records()[op].reference):
+            del records()[op]
+    catalogue().update(references)
+    records().update(own.records)
+    return own
+
+
+def _records_in(modules: Iterable[ModuleType]) -> dict[str, Record]:
+    found = {}
+    for module in modules:
+        listed = vars(module).get("RECORDS")
+        found |= (
+            {each.op: each for each in listed if isinstance(each, Record)} if isinstance(listed, list) else {}
+        )
+    return found
+
+
+def _imported(path: Path) -> list[ModuleType]:
     files = [file.resolve() for file in source_files(path)]
     folder = path.resolve() if path.is_dir() else files[0].parent
     # A folder with the name of one of our packages takes that name while it loads, for its own imports.
@@ -53,60 +96,35 @@ def load(path: Path) -> dict[str, Converter]:
     sys.path += [str(folder), str(folder.parent)]
     # Python's bytecode cache misses an edit within the same second, and would run the old converter.
     sys.dont_write_bytecode = True
-    built_in_ops = set(catalogue())  # They come first, so that none can be replaced.
-    with collecting() as registered:
-        ours = siblings.evict(package.__name__)
-        sys.modules[package.__name__] = package
-        for file in sorted(files, key=lambda file: file.name != "__init__.py"):
-            _import(file, folder, package)
-        sys.modules.update(ours)
+    ours = siblings.evict(package.__name__)
+    sys.modules[package.__name__] = package
+    modules = [
+        _import(file, folder, package) for file in sorted(files, key=lambda file: file.name != "__init__.py")
+    ]
+    sys.modules.update(ours)
     if is_namesake:
         sys.modules[folder.name].__path__.append(str(folder))
-    found = _by_op(registered, path)
-    # Its cases would be `unsupported`, which does not fail a run of a case file.
-    if idle := sorted(catalogue().keys() - built_in_ops - found.keys()):
-        raise UsageError(f'{path} has a reference for {idle[0]}, and no @converter("{idle[0]}")')
-    return found
+    return modules
 
 
-def read_cases(path: Path, target: Target) -> list[Case]:
-    """A line is read by its op's signature. That of a user's op is known only in a worker, which may die."""
-    if not target.converters:
-        return casefile.read(path)
-    with contextlib.suppress(UsageError):  # The worker says it again, unless the signature puts it right.
-        cases = casefile.read(path)
-        if all(case.engine.op in catalogue() for case in cases):
-            return cases
-    with contextlib.closing(Runner(target, jobs=1)) as runner:
-        runner.environment()
-        try:
-            return runner.call(_read_cases, path)
-        except Died as death:
-            raise UsageError(f"{path} cannot be read with {target.converters}: {death}") from death
-
-
-def _read_cases(backend: Backend, path: Path) -> list[Case]:
-    return casefile.read(path)
-
-
-def _import(file: Path, folder: Path, package: ModuleType) -> None:
+def _import(file: Path, folder: Path, package: ModuleType) -> ModuleType:
     parts = [part for part in file.relative_to(folder).with_suffix("").parts if part != "__init__"]
     name = ".".join([package.__name__, *parts])
     try:
         if parts and not any("." in part for part in parts):
-            importlib.import_module(name)
-        else:
-            module = ModuleType(name) if parts else package
-            module.__file__, module.__package__ = str(file), package.__name__
-            sys.modules[name] = module
-            exec(compile(file.read_bytes(), file, "exec"), vars(module))
+            return importlib.import_module(name)
+        module = ModuleType(name) if parts else package
+        module.__file__, module.__package__ = str(file), package.__name__
+        sys.modules[name] = module
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except BaseException as error:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename == str(file)]
         line = f", line {frames[-1].lineno}" if frames else ""
         raise UsageError(f"{file}{line}: cannot be imported: {described(error)}") from error
+    return module
 
 
-def _by_op(registered: list[tuple[str, Converter]], path: Path) -> dict[str, Converter]:
+def _by_op(registered: list[tuple[str, Converter]]) -> dict[str, Converter]:
     found: dict[str, Converter] = {}
     for op, function in registered:
         # One function may register twice, when a sibling imports its module under another name.
@@ -117,6 +135,4 @@ def _by_op(registered: list[tuple[str, Converter]], path: Path) -> dict[str, Con
         if len(places) > 1:
             raise UsageError(f"{op} has two converters: {' and '.join(sorted(places))}")
         found[op] = function
-    if not found:
-        raise UsageError(f'{path} defines no converter: decorate a function with @converter("op")')
     return found

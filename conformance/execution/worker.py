@@ -22,7 +22,7 @@ import msgspec
 
 from conformance.backends.base import Backend, DeviceLost, Engine, create
 from conformance.cases.case import Case, EngineSpec
-from conformance.execution import store
+from conformance.execution import store, user_converters
 from conformance.judging.verdict import described, errored, judge
 from conformance.runs import environment
 from conformance.runs.options import Target
@@ -92,7 +92,7 @@ _stack = 0
 """The descriptor of the present job's `stack`."""
 
 
-def perform(files: Files) -> Any:
+def perform(files: Files, users_files: Path | None) -> Any:
     """Do a job, with all that the process prints going to its log."""
     global _stack
     with files.log.open("ab") as log:
@@ -101,8 +101,10 @@ def perform(files: Files) -> Any:
     with files.stack.open("ab") as stack:
         _stack = os.dup2(stack.fileno(), _stack) if _stack else os.dup(stack.fileno())
     faulthandler.enable(_stack)
-    function, args = pickle.loads(files.job.read_bytes())
     try:
+        with deadline(START_SECONDS):
+            user_converters.load(users_files)  # The job may name what they define.
+        function, args = pickle.loads(files.job.read_bytes())
         return function(*args)
     except UsageError:
         raise
@@ -134,7 +136,13 @@ def deadline(seconds: float) -> Iterator[None]:
 
 
 def describe(target: Target) -> Environment:
-    return environment.complete(_start(target).environment(), target)
+    found, own = (
+        environment.complete(_start(target).environment(), target),
+        user_converters.load(target.converters),
+    )
+    found.references = {op: user_converters.source_of(each.function) for op, each in own.references.items()}
+    found.replaced_references = sorted(own.replaced)
+    return found
 
 
 def call(target: Target, function: Callable[..., object], args: Sequence[object]) -> object:

@@ -8,14 +8,21 @@ from conformance.planning.rows import BATCH_AXIS
 from conformance.planning.validity import Planned
 
 FOLDER = Path(__file__).with_name("plans")
+_held: dict[Record, str] = {}
 
 
 def path_of(record: Record) -> Path:
     return FOLDER / f"{record.op}.txt"
 
 
+def hold(record: Record, plan: str) -> None:
+    """For a record that has no committed plan."""
+    _held[record] = plan
+
+
 def read(record: Record) -> list[Planned]:
-    lines = [line.split()[1:] for line in path_of(record).read_text(encoding="utf-8").splitlines()]
+    plan = _held.get(record) or path_of(record).read_text(encoding="utf-8")
+    lines = [line.split()[1:] for line in plan.splitlines()]
     return [
         Planned(record.row([each for each in line if each != BATCH_AXIS]), BATCH_AXIS in line)
         for line in lines

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from conformance.cases.case import Case
 from conformance.cases.draft import Draft
 from conformance.execution.runner import Runner
+from conformance.ops import records
 from conformance.repro.moves import simpler
 from conformance.runs.options import Target
-from reference.catalogue import catalogue
 from reports.results import Result
 
 FAILING = ("fail", "error", "crash", "timeout")
@@ -56,7 +56,7 @@ class Shrinker:
     def _candidates(self) -> Iterator[Draft]:
         """After a gain the search goes on from the same place, since earlier moves have just failed."""
         case = self.smallest.case
-        if case.engine.op not in catalogue():
+        if case.engine.op not in records():
             return
         best = Draft.of(case, self._seed)
         if case.outputs is not None or (case.invalid and best.objection is None):

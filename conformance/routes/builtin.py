@@ -27,11 +27,15 @@ class ConverterError(Exception):
 class BuiltInRoute(Route):
     def __init__(self, backend: NetworkBackend) -> None:
         super().__init__(backend)
-        with contained():
-            users = user_converters.load(path) if (path := backend.target.converters) else {}
+        own = user_converters.load(backend.target.converters)
+        users = own.converters
+        # Its cases would be `unsupported`, which does not fail a run of a case file.
+        if idle := sorted(own.references.keys() - {*own.replaced, *users}):
+            path = backend.target.converters
+            raise UsageError(f'{path} has a reference for {idle[0]}, and no @converter("{idle[0]}")')
         _refuse_misspelt(users, backend.target)
         self.users_converters = {op: user_converters.source_of(each) for op, each in users.items()}
-        self.converters = built_in() | users
+        self.converters = {**built_in(), **users}
 
     def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
         features, fed = self.backend.features, [each for each in spec.inputs.values() if not each.weights]

@@ -8,10 +8,10 @@ from pathlib import Path
 from conformance.backends.traits import TRAITS, those_with
 from conformance.cases.case import op_in
 from conformance.judging import expectations
+from conformance.ops import records
 from conformance.routes import faults
 from conformance.runs.options import Scope, Target
 from conformance.runs.selection import Plan
-from reference.catalogue import catalogue
 from reports import folder
 from reports.errors import UsageError
 from reports.files import FILES, write_reports
@@ -37,9 +37,9 @@ class Ledger:
         ops = set(map(op_in, plan.all_ids))
         self._on_matrix = not (target.cases or target.model)
         if self._on_matrix:
-            ops.update(catalogue())  # The matrix has them all, though --op builds only a part of it.
-        if environment.converters and not ops & environment.converters.keys():
-            raise UsageError(f"{target.converters}: no case has the op {' or '.join(environment.converters)}")
+            ops.update(records())  # The matrix has them all, though --op builds only a part of it.
+        if (own := environment.converters | environment.references) and not ops & own.keys():
+            raise UsageError(f"{target.converters}: no case has the op {' or '.join(own)}")
         users = expectations.read(scope.expectations) if scope.expectations else []
         self._expectations = expectations.Expectations(
             users, environment, on_matrix=self._on_matrix, may_decline=bool(target.cases)

@@ -46,7 +46,7 @@ class Target:
         "For paddle2onnx: an argument of its export, such as opset_version=17.", "NAME=VALUE"
     )
     converters: Path | None = _option(
-        None, "A file or folder of converters, which replace or add by op.", "PATH"
+        None, "A file or folder of converters and references, which replace or add by op.", "PATH"
     )
     cases: Path | None = _option(None, "A JSON Lines file of cases, in place of the built-in matrix.", "FILE")
     model: Path | None = _option(
@@ -72,7 +72,7 @@ class Target:
             object.__setattr__(self, "backend", default_backend())
         if self.backend not in BACKENDS:
             raise UsageError(f"unknown backend {self.backend!r}: choose from {', '.join(BACKENDS)}")
-        if self.converters and not self.traits.runs_converters:
+        if self.converters and not self.traits.runs_converters and self.traits.tests_converters:
             raise UsageError(
                 f"the {self.backend} backend would not run --converters: use {those_with('runs_converters')}"
             )

@@ -3,15 +3,17 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from conformance import models, siblings
+from conformance.cases import casefile
 from conformance.cases.case import DTYPE_LABELS, Case, by_engine
 from conformance.execution import user_converters
 from conformance.ops import records
 from conformance.planning.matrix import EDITION, built_in_cases
 from conformance.routes import paddle3_source
+from conformance.runs import user_ops
 from conformance.runs.options import Scope, Target
 from reports.errors import UsageError
 from reports.results import Selection
@@ -25,16 +27,21 @@ class Plan:
     """The ids of the whole matrix or case file. Under --op, those of the matrix's other ops may be absent."""
 
 
-def all_cases(target: Target, ops: Iterable[str] = ()) -> list[Case]:
+def all_cases(target: Target, ops: Collection[str] = ()) -> list[Case]:
     """With `ops`, the matrix's other ops may be left out."""
+    user_ops.adopt(target)
     if target.model:
         return models.read(target.model, target)
-    return user_converters.read_cases(target.cases, target) if target.cases else built_in_cases(ops)
+    if target.cases:
+        return casefile.read(target.cases)
+    wanted = set(ops) if set(ops) <= records().keys() else set()
+    user_ops.plan(target, wanted)
+    return built_in_cases(wanted)
 
 
 def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     ops = scope.op or []
-    whole = all_cases(target, ops if set(ops) <= records().keys() else ())
+    whole = all_cases(target, ops)
     cases = _only(whole, "op", scope.op, [case.engine.op for case in whole])
     dtypes = [DTYPE_LABELS.get(each, each) for each in scope.dtype or []]
     cases = _only(cases, "dtype", dtypes, [case.engine.dtype_label for case in cases])

@@ -10,7 +10,7 @@ from conformance.cases import casefile
 from conformance.siblings import ROOT
 from reference.catalogue import catalogue
 from tests.conformance.repro.test_repro import verdict_on
-from tests.lines import IDENTITY, line, tensor
+from tests.lines import line, tensor
 
 EXAMPLE, CASES = ROOT / "docs/examples/my_stanh.py", ROOT / "docs/examples/stanh.jsonl"
 SOURCE = EXAMPLE.read_text()
@@ -40,7 +40,6 @@ def repro(command, case_id, *options):
 
 
 def test_the_example_passes_by_its_own_rule(entry_point):
-    assert SOURCE in (ROOT / "docs/adding-an-op.md").read_text()
     done = entry_point(f"--converters={EXAMPLE}", f"--cases={CASES}", "--jobs=1")
     assert (done.status, done.statuses) == (0, ["pass"] * 4), done.output
     assert any(each["accuracy"]["max_ulp"] for each in done.results[:3]), "an exact rule would do"
@@ -93,12 +92,17 @@ def test_a_careless_rule_or_a_crashing_reference_costs_its_case(command):
 @pytest.mark.parametrize(
     ("source", "attrs", "cause"),
     [
-        (SOURCE.replace("stanh", "tanh"), {}, "tanh already has a reference"),
-        (SOURCE.partition("@converter")[0] + IDENTITY, {}, 'no @converter("stanh")'),
+        (SOURCE + SOURCE, {}, "stanh already has a reference"),
+        (
+            SOURCE + TWO_OUTPUTS.partition("@converter")[0].partition("annotations")[2],
+            {},
+            'no @converter("twins")',
+        ),
+        (SOURCE + "from conformance import Record\nRECORDS = [Record('relu')]", {}, "a record for relu"),
         (SOURCE, {"scale": 1}, "line 1: unknown attribute 'scale'"),
         ("import os; os.abort()", {}, "signal 6"),
     ],
-    ids=["built_in", "no_converter", "attribute", "crash"],
+    ids=["twice", "no_converter", "no_reference", "attribute", "crash"],
 )
 def test_a_bad_op_stops_the_run(command, source, attrs, cause):
     cases = command.write("c.jsonl", line("stanh", attrs, tensor([1.0])))
@@ -106,9 +110,9 @@ def test_a_bad_op_stops_the_run(command, source, attrs, cause):
     assert (done.status, cause in done.output) == (2, True), done.output
 
 
-def test_a_built_in_reference_gets_no_other_rule():
+def test_only_the_files_of_a_run_replace_a_reference():
     relu = catalogue()["relu"]
-    with pytest.raises(ValueError, match="cannot be replaced"):
+    with pytest.raises(ValueError, match="already has a reference"):
         operator("relu", dtypes=relu.dtypes, rule=lambda outcome: iter(()))(relu.function)
     assert catalogue()["relu"] is relu
 
@@ -118,3 +122,67 @@ def test_a_malformed_reference_is_refused():
         operator(lambda x: x)
     with pytest.raises(TypeError, match="alpha of mine needs a type"):
         operator("mine", dtypes=())(lambda x, *, alpha=1: x)
+
+
+RECORDED = ROOT / "docs/examples/my_softshrink.py"
+WRONG_IN_FP16 = RECORDED.read_text().replace(
+    "    floored =", "    threshold = 0.5 if ctx.dtype(x) == 'float16' else threshold\n    floored ="
+)
+LEAKY_RELU = """
+import numpy as np
+from conformance import operator
+
+@operator(dtypes=("float32",))
+def relu(x):
+    return np.where(x < 0, x / 2, x)
+"""
+
+
+def test_an_op_with_a_record_is_planned(entry_point):
+    assert RECORDED.read_text() in (ROOT / "docs/adding-an-op.md").read_text()
+    done = entry_point(f"--converters={RECORDED}", "--op=softshrink", "--jobs=1")
+    assert done.status == 0, done.output
+    passed = {(each["mode"], each["dtype"]) for each in done.results if each["status"] == "pass"}
+    assert passed >= {
+        (mode, dtype) for mode in ("half", "zero", "wide") for dtype in ("fp32", "fp16", "mixed")
+    }
+
+
+def test_its_plan_and_the_fuzzer_catch_a_wrong_pair(command):
+    wrong = f"--converters={command.write('wrong.py', WRONG_IN_FP16)}"
+    done = command(wrong, "--op=softshrink", "--jobs=1")
+    assert {each["dtype"] for each in done.results if each["status"] == "fail"} == {"fp16"}, done.output
+    words = [sys.executable, "-m", "conformance", "fuzz", "--backend=sim", wrong, "--seed=0", "--seconds=3"]
+    fuzzed = subprocess.run([*words, "--jobs=1"], cwd=command.folder, capture_output=True, text=True)
+    assert (fuzzed.returncode, "softshrink" in fuzzed.stdout) == (1, True), fuzzed.stderr
+
+
+@pytest.mark.parametrize(("bound", "status"), [("threshold", 0), ("2 * threshold", 1)])
+def test_paddle_proves_its_reference(command, bound, status):
+    pytest.importorskip("paddle")
+    mine = RECORDED.read_text().replace("-threshold, threshold)", f"-threshold, {bound})")
+    done = command(
+        f"--converters={command.write('mine.py', mine)}", "--op=softshrink", "--backend=paddle", "--jobs=1"
+    )
+    assert (done.status, done.statuses.count("pass") > 20) == (status, True), done.output
+
+
+def test_it_unblocks_a_model(command):
+    pytest.importorskip("paddle")
+    save = (
+        "import paddle; spec = [paddle.static.InputSpec([2, 3], name='x')];"
+        "paddle.jit.save(paddle.nn.Softshrink(1.5), 'model', input_spec=spec)"
+    )
+    command.write("save.py", save)
+    subprocess.run([sys.executable, "save.py"], cwd=command.folder, check=True)
+    assert command("--model=model.json", "--jobs=1").status == 1
+    done = command("--model=model.json", f"--converters={RECORDED}", "--jobs=1")
+    assert (done.status, done.results[0]["attrs"]) == (0, {"threshold": 1.5}), done.output
+
+
+def test_a_reference_takes_the_place_of_the_catalogues_with_a_notice(command):
+    options = "--op=relu", "-k", "fp32-static and distinct", "--jobs=1"
+    done = command(f"--converters={command.write('mine.py', LEAKY_RELU)}", *options)
+    assert (done.status, "fail" in done.statuses) == (1, True), done.output
+    assert "mine.py, in place of the catalogue's" in done.output
+    assert [each["id"] for each in done.results] == [each["id"] for each in command(*options).results]
