@@ -75,6 +75,8 @@ class Paddle2OnnxRoute(ProgramRoute):
         except Aborted as aborted:
             if found := _NO_MAPPER.search(aborted.printed):
                 raise Lacking(f"Paddle2ONNX has no mapper for {found[1]}") from aborted
+            if "Due to the unsupported operators" in aborted.printed:  # Its list of them may be lost.
+                raise Lacking("Paddle2ONNX has no mapper for an op of this model") from aborted
             said = re.findall(r"(?:\[ERROR\]|what\(\):)\s*(?:\[Paddle2ONNX\])?([^\x1b\n]*)", aborted.printed)
             why = " ".join(dict.fromkeys(map(str.strip, said))) or "it gave no reason"
             raise Refused("Paddle", f"Paddle2ONNX {aborted}: {why}") from aborted
