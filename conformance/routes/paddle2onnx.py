@@ -18,6 +18,7 @@ from conformance.backends.recorder import unwrapped
 from conformance.cases.case import EngineSpec
 from conformance.execution.forked import Aborted, Forked
 from conformance.routes.base import Definition
+from conformance.routes.paddle3.stand_ins import is_rtx
 from conformance.routes.program import ProgramRoute
 from reference.dtypes import Tensors
 from reference.errors import Lacking
@@ -28,6 +29,7 @@ COMMAND_DEFAULTS = {"opset_version": 9}
 MAX_TENSORS = 1000
 """flip becomes one for each element of its axis."""
 _PACKAGES = ("paddlepaddle", "onnx", "onnxruntime", "polygraphy", "onnx-graphsurgeon")
+_NOT_IN_RTX = re.compile(r"(NonZero|ROIAlign) plugin")
 _NO_MAPPER = re.compile(r"There are some operators not supported yet, including ([\w., ]*\w)")
 
 
@@ -62,8 +64,10 @@ class Paddle2OnnxRoute(ProgramRoute):
         network = unwrapped(builder).create_network(self.network_flags)
         parser = self.backend.trt.OnnxParser(network, self.backend.logger)
         if not parser.parse(file):
-            errors = (parser.get_error(index).desc() for index in range(parser.num_errors))
-            raise Refused("TensorRT", f"TensorRT's ONNX parser refused the file: {' '.join(errors)}")
+            errors = " ".join(parser.get_error(index).desc() for index in range(parser.num_errors))
+            if is_rtx(self.backend.trt) and (found := _NOT_IN_RTX.search(errors)):
+                raise Lacking(f"TensorRT-RTX's parser lacks {found[1]}, which TensorRT's has")
+            raise Refused("TensorRT", f"TensorRT's ONNX parser refused the file: {errors}")
         for tensor in map(network.get_input, range(network.num_inputs)):
             if tensor.name not in spec.inputs:
                 raise Lacking("the exported file has no operator, and gives its input back")
