@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from conformance.cases.case import MIXED
 from conformance.ops.rearranging import FILLS, ZERO_QUIRK, is_negative_zero
 from conformance.planning.calls import Operand, paddle
 from conformance.planning.record import (
@@ -53,8 +54,10 @@ def _full_like(a: Any, x: Any) -> Any:
 
 def _assign_value(a: Any, dtype: str) -> Any:
     """What paddle.assign makes of an array. What that cannot be given gets the op's other form."""
+    if len(a.values) > math.prod(a.shape):
+        return None
     given = a.shape, getattr(paddle, dtype), a.values, _PLACE
-    if dtype in ("float16", "bfloat16") or len(a.values) != math.prod(a.shape):
+    if dtype in ("float16", "bfloat16") or len(a.values) < math.prod(a.shape):
         return _OPS.assign_value(*given)
     return _OPS.assign_value_(paddle.zeros(a.shape, dtype), *given)
 
@@ -65,6 +68,8 @@ def _is_portable(row: Row) -> bool:
 
 def _any_like_inputs(row: Row) -> dict[str, Any]:
     row.require(not (row["value as"] and row[SHAPE_MODE] == "implicit"))  # It has no batch axis.
+    if row.labels[DTYPE] == MIXED and 65504 < abs(row["value"]) < math.inf:
+        row.require(row.labels["to"] and not row["value as"])  # With its inputs in fp16, it would be invalid.
     return {"X": row.shape}
 
 

@@ -98,6 +98,8 @@ class ProgramRoute(Route):
             inputs[tensor.name] = replace(given, dtype=dtypes[tensor.dtype])
         slots = spec.output_names
         if network.num_outputs != len(slots):
+            if any(0 in value.shape for value in fetched(saved.program)):
+                raise Lacking("this route leaves an empty output out of the engine")
             raise self.backend.refusal(f"to mark {len(slots)} outputs")
         outputs = {
             network.get_output(index).name: _Output(slot, value.dtype.name.lower(), len(value.shape))

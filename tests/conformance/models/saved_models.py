@@ -1,5 +1,6 @@
 """Saves tiny models into the current folder, in the format that FLAGS_enable_pir_api selects."""
 
+import numpy as np
 import paddle
 from paddle import nn
 from paddle.nn import functional
@@ -22,6 +23,13 @@ class Net(nn.Layer):
         return paddle.topk(x, 3)[0], self.words(ids)
 
 
+class Made(nn.Layer):
+    def forward(self, x):
+        listed = paddle.assign(np.array([0.5, 2], "float32"))
+        grids = paddle.meshgrid(paddle.arange(1, 2, 0.25, "float32"), listed)
+        return *grids, paddle.full_like(x, 2.5), functional.relu(paddle.full([paddle.shape(x)[0], 5], 7.0))
+
+
 class Gaps(nn.Layer):
     def forward(self, x):
         x = functional.relu(functional.mish(x))
@@ -35,4 +43,5 @@ def save(layer, name, *inputs):
 
 if __name__ == "__main__":
     save(Net(), "net", InputSpec([-1, 3, -1, 9], "float32", "x"), InputSpec([-1, 7], "int64", "ids"))
+    save(Made(), "made", InputSpec([-1, 6], "float32", "x"))
     save(Gaps(), "gaps", InputSpec([-1, 6], "float32", "x"))

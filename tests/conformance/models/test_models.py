@@ -20,6 +20,13 @@ from conformance import converter
 def relu(ctx, inputs, attrs):
     return {"Out": ctx.network.add_identity(inputs["X"]).get_output(0)}
 """
+WRONG_RANGE = """
+from conformance import built_in_converter, converter
+
+@converter("range")
+def arange(ctx, inputs, attrs):
+    return built_in_converter("range")(ctx, {}, {**attrs, "start": 0.0, "end": 4.0, "step": 1.0})
+"""
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +64,9 @@ def test_each_distinct_op_is_a_case_with_the_sizes_that_reach_it(entry_point, sa
     done = entry_point("--model", saved[suffix] / "net", *SIZES, "--jobs=1")
     assert done.status == 0, done.output
     assert set(done.statuses) == {"pass"}
-    # Paddle 2 copies each output with a scale.
-    assert [each["op"] for each in done.results if suffix == "json" or each["op"] != "scale"] == [
+    constants = {"fill_constant", *(("shape64", "full_int_array") if suffix == "json" else ("shape",))}
+    aside = constants if suffix == "json" else {*constants, "scale"}  # Paddle 2 copies each output with one.
+    assert [each["op"] for each in done.results if each["op"] not in aside] == [
         *("conv2d", "batch_norm", "relu", "split", "concat", "reshape2", "top_k_v2", "lookup_table_v2")
     ]
     assert only("conv2d", done)["attrs"]["strides"] == [2, 2]
@@ -69,6 +77,21 @@ def test_each_distinct_op_is_a_case_with_the_sizes_that_reach_it(entry_point, sa
     assert [label.split()[1] for label in only("relu", done)["model_ops"]] == ["relu", "relu"]
     assert only("relu", done)["model_ops"][1] in (done.out / "report.html").read_text()
     assert done.run["selection"]["filters"][0].startswith("--model ")
+
+
+@pytest.mark.parametrize("suffix", ["json", "pdmodel"])
+def test_constants_are_checked_and_their_values_reach_later_ops(command, saved, suffix):
+    converters = command.write("wrong.py", WRONG_RANGE)
+    done = command("--model", saved[suffix] / "made", "--shape=x=3x6", "--converters", converters, "--jobs=1")
+    assert {each["op"] for each in done.results if each["status"] != "pass"} == {"range"}
+    assert (done.status, only("range", done)["status"]) == (1, "fail")
+    assert only("assign_value", done)["attrs"]["values"] == [0.5, 2.0]
+    assert only("fill_any_like", done)["attrs"]["value"] == 2.5
+    assert only("shape64" if suffix == "json" else "shape", done)["input_shapes"] == {"Input": [3, 6]}
+    assert only("meshgrid", done)["input_shapes"] == {"X.0": [4], "X.1": [2]}
+    assert only("relu", done)["input_shapes"] == {"X": [3, 5]}
+    (sized,) = (each for each in done.results if each.get("attrs", {}).get("value") == 7)
+    assert all(name.startswith("ShapeTensor") for name in sized.get("input_shapes", [""]))
 
 
 def test_a_wrong_converter_is_traced_to_the_model_and_can_be_reproduced(command, saved):
