@@ -20,7 +20,7 @@ def read(path: Path, target: Target) -> list[Case]:
     if target.traits.takes_synonyms and not target.route_traits.is_shipped:
         graph = synonyms.resolved(graph)
     feeds = sizes.of_feeds(graph, target.shape or [])
-    supervisor = Supervisor(None)
+    supervisor = Supervisor(None, target.converters)
     with worker.Files.temporary() as job:
         try:
             cases = supervisor.call(job, trace.cases_of, graph, feeds, target.seed)

@@ -114,7 +114,7 @@ class Record:
     legacy_quirks: Quirks = field(default_factory=dict)
     """Those of the legacy operator alone."""
 
-    @property
+    @functools.cached_property
     def reference(self) -> Op:
         return catalogue()[self.op]
 
