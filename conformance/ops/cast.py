@@ -28,6 +28,7 @@ RECORDS = [
     Record(
         "cast",
         lambda a, x: paddle.cast(x, DTYPE_CODES[a.out_dtype]) if a.out_dtype in DTYPE_CODES else None,
+        saved_as={"cast": "X", "cast_": "X"},
         renamed={"dtype": "out_dtype"},
         factors={"out_dtype": {f"to_{each}": CODE_OF[each] for each in _TARGETS}},
         attrs={"in_dtype": lambda row: CODE_OF[row[DTYPE]]},

@@ -24,18 +24,23 @@ def _shape_ignores_axis(a: Any, x: Array, y: Array) -> bool:
     return len({np.broadcast(*aligned(x, y, axis)).shape for axis in (a.axis, -1)}) > 1
 
 
-def _comparison(op: str, **more: Any) -> Record:
+def _comparison(names: str, **more: Any) -> Record:
     invalid = {
         "mismatch": example(X=[2, 3, 4], Y=[2, 3]),
         "mismatch_at_the_end": example(X=[2, 3, 4], Y=[3], axis=1),
         "two_dtypes": example(X=[2, 3], Y=Input([2, 3], "int32")),
     }
     quirks = {"the values follow `axis`, and the output's shape does not": _shape_ignores_axis}
-    return binary(op, op, invalid=invalid, legacy_quirks=quirks, **more)
+    return binary(names.split()[0], names, invalid=invalid, legacy_quirks=quirks, **more)
 
+
+_TINY_GAPS = {"X": _tiny_gaps, "Y": _tiny_gaps}
 
 RECORDS = [
-    _comparison("equal", makers={"X": _tiny_gaps, "Y": _tiny_gaps}),
+    _comparison("equal", makers=_TINY_GAPS),
     _comparison("less_than"),
     _comparison("greater_than"),
+    _comparison("not_equal", makers=_TINY_GAPS),
+    _comparison("less_equal less_equal_", makers=_TINY_GAPS),
+    _comparison("greater_equal greater_equal_", makers=_TINY_GAPS),
 ]

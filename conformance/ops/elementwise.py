@@ -19,7 +19,8 @@ def _operands(row: Row) -> dict[str, Sizes]:
 def _with_part(length: int, row: Row) -> list[Sizes]:
     """So many axes of the shape, from where `axis` puts them."""
     row.require(0 < length < row.rank)
-    start = row.rank - length if row["axis"] == -1 else row["axis"]
+    axis = row["axis"] if "axis" in row.labels else -1
+    start = row.rank - length if axis == -1 else axis
     return [row.shape, row.shape[start : start + length]]
 
 
@@ -63,8 +64,9 @@ _INVALID = {
 }
 
 
-def binary(op: str, name: str, *, invalid: Mapping[str, Any] = _INVALID, **more: Any) -> Record:
-    """`name` is Paddle 3's, whose functions have no `axis`."""
+def binary(op: str, names: str, *, invalid: Mapping[str, Any] = _INVALID, **more: Any) -> Record:
+    """`names` are Paddle 3's, whose functions have no `axis`."""
+    name = names.split()[0]
     function = getattr(paddle, name.removeprefix("elementwise_"))
 
     def call(a: Any, x: Any, y: Any) -> Any:
@@ -74,7 +76,7 @@ def binary(op: str, name: str, *, invalid: Mapping[str, Any] = _INVALID, **more:
     return Record(
         op,
         call,
-        saved_as={name: "X Y"},
+        saved_as=dict.fromkeys(names.split(), "X Y"),
         factors=_FACTORS,
         inputs=_operands,
         data=(*USUAL, "round"),
@@ -86,6 +88,24 @@ def binary(op: str, name: str, *, invalid: Mapping[str, Any] = _INVALID, **more:
             ),
             "bf16 goes to oneDNN, which may swap the operands": lambda a, x, y: x.dtype.name == "bfloat16",
             **more.pop("legacy_quirks", {}),
+        },
+        **more,
+    )
+
+
+def binary_without_axis(names: str, other_dtype: str, **more: Any) -> Record:
+    """An op that broadcasts only from the last axis, and has the first of its names in Paddle 2 too."""
+    op = names.split()[0]
+    return Record(
+        op,
+        lambda a, x, y: getattr(paddle, op)(x, y),
+        saved_as=dict.fromkeys(names.split(), "X Y"),
+        factors={name: factor for name, factor in _FACTORS.items() if name != "axis"},
+        inputs=_operands,
+        models={"model": example("vector", [49, 256])},
+        invalid={
+            **{name: each for name, each in _INVALID.items() if "axis" not in each.changes},
+            "two_dtypes": example(X=_CUBE, Y=Input(_CUBE, other_dtype)),
         },
         **more,
     )
@@ -109,7 +129,7 @@ DIVISION = {
 _MISMATCH_AT_RUN = example("dynamic max", X=[3, (2, 4, 9)], Y=[3, (2, 4, 8)])
 
 RECORDS = [
-    binary("elementwise_add", "add", invalid={**_INVALID, "mismatch_at_run": _MISMATCH_AT_RUN}),
+    binary("elementwise_add", "add add_", invalid={**_INVALID, "mismatch_at_run": _MISMATCH_AT_RUN}),
     binary("elementwise_sub", "subtract"),
     binary("elementwise_mul", "multiply"),
     binary("elementwise_div", "divide", makers={"Y": divisors}, quirks=DIVISION),

@@ -11,7 +11,7 @@ from conformance.planning.sizes import LONG, LONGEST, derived
 from reference.dtypes import Array
 
 
-def _positions(draw: Draw, lengths: Any) -> Array:
+def indices_within(draw: Draw, lengths: Any) -> Array:
     """From either end. The first ones are the furthest, and of both parities."""
     lengths = np.maximum(np.resize(lengths, draw.size), 1)
     furthest = np.choose(draw.positions % 3, [lengths - 1, -lengths, np.maximum(lengths - 2, 0)])
@@ -21,11 +21,11 @@ def _positions(draw: Draw, lengths: Any) -> Array:
 
 def _along(slot: str, attribute: str, draw: Draw) -> Array:
     shape, axis = draw.shapes[slot], draw.attrs[attribute] or 0
-    return _positions(draw, shape[axis] if -len(shape) <= axis < len(shape) else 1)
+    return indices_within(draw, shape[axis] if -len(shape) <= axis < len(shape) else 1)
 
 
 def _coordinates(draw: Draw) -> Array:
-    return _positions(draw, draw.shapes["X"][: (draw.shapes["Index"] or [0])[-1]] or 1)
+    return indices_within(draw, draw.shapes["X"][: (draw.shapes["Index"] or [0])[-1]] or 1)
 
 
 def _indexed(

@@ -59,20 +59,20 @@ _FACTORS: Mapping[str, Factor] = {
 _INVALID = {"axis_above": example("all", dim=[3]), "axis_twice": example(dim=[1, -2])}
 
 
-def _reduction(name: str, factors: Mapping[str, Factor] = _FACTORS, **more: Any) -> Record:
+def reduction(name: str, factors: Mapping[str, Factor] = _FACTORS, **more: Any) -> Record:
     def call(a: Any, x: Any) -> Any:
         if a.reduce_all and not all(-x.ndim <= axis < x.ndim for axis in a.dim):
             return None
         typed = {"dtype": DTYPE_CODES[a.out_dtype]} if name == "sum" and a.out_dtype in DTYPE_CODES else {}
         return getattr(paddle, name)(x, None if a.reduce_all else a.dim, keepdim=a.keep_dim, **typed)
 
-    renamed = {"keepdim": "keep_dim", "dtype": "out_dtype"}
+    renamed = {"keepdim": "keep_dim", "dtype": "out_dtype", "axis": "dim"}
     more = {"invalid": _INVALID, "models": {"model": example("last_two", [1, 512, 7, 7])}, **more}
     return Record(f"reduce_{name}", call, {name: "X dim"}, renamed, factors=factors, along="dim", **more)
 
 
 def _extreme(name: str) -> Record:
-    return _reduction(
+    return reduction(
         name,
         data=(*USUAL, "ascending", "descending"),
         # It needs a pointwise kernel too, which is slow to tune at rank 4.
@@ -88,14 +88,14 @@ def _extreme(name: str) -> Record:
 _SUMS: dict[str, Any] = {"data": (*USUAL, "whole"), "large_data": (*EXACT, *LONE)}
 
 RECORDS = [
-    _reduction(
+    reduction(
         "sum",
         {**_FACTORS, "out_dtype": {"": -1, "to_int32": _to_int32, "to_fp32": CODE_OF["float32"]}},
         portable=lambda row: "float" in row[DTYPE] or bool(row.labels["out_dtype"]),
         makers={"X": terms},
         **_SUMS,
     ),
-    _reduction(
+    reduction(
         "mean",
         portable=lambda row: row[DTYPE] != "int32",
         makers={"X": terms},
@@ -107,7 +107,7 @@ RECORDS = [
         },
         **_SUMS,
     ),
-    _reduction("prod", makers={"X": _factors}, **_SUMS),
+    reduction("prod", makers={"X": _factors}, **_SUMS),
     _extreme("max"),
     _extreme("min"),
 ]

@@ -27,7 +27,7 @@ RECORDS = [
     binary("elementwise_floordiv", "floor_divide", makers={"Y": divisors}, quirks=DIVISION),
     binary(
         "elementwise_mod",
-        "remainder",
+        "remainder remainder_",
         makers={"X": _within_fp16, "Y": _moduli},
         examples={"huge_quotient": example("opt", X=_HUGE, Y=[35, 3])},
         quirks=DIVISION,

@@ -86,7 +86,7 @@ RECORDS = [
     Record(
         "unsqueeze2",
         lambda a, x: paddle.unsqueeze(x, a.axes),
-        saved_as={"unsqueeze": "X axes"},
+        saved_as={"unsqueeze": "X axes", "unsqueeze_": "X axes"},
         factors={
             "axes": {
                 "axis1": [(-2, 1, 1)],

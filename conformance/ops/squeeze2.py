@@ -18,7 +18,7 @@ RECORDS = [
     Record(
         "squeeze2",
         lambda a, x: paddle.squeeze(x, a.axes or None),
-        saved_as={"squeeze": "X axes"},
+        saved_as={"squeeze": "X axes", "squeeze_": "X axes"},
         factors={
             "axes": {
                 "listed": [1],

@@ -34,3 +34,7 @@ def _equal(x: Term, y: Term) -> Term:
 _comparison("equal", _equal)
 _comparison("less_than", lambda x, y: x.binary("LESS", y))
 _comparison("greater_than", lambda x, y: x.binary("GREATER", y))
+_comparison("not_equal", lambda x, y: _equal(x, y).unary("NOT"))
+# The negation of the opposite comparison would be true of NaN.
+_comparison("less_equal", lambda x, y: x.binary("LESS", y).binary("OR", x.binary("EQUAL", y)))
+_comparison("greater_equal", lambda x, y: x.binary("GREATER", y).binary("OR", x.binary("EQUAL", y)))

@@ -37,18 +37,21 @@ def _largest(ctx: Context) -> tuple[int, ...]:
 
 
 def _sum_by_digits(x: Term, operation: str, axes: list[int]) -> Term:
-    """Of a tensor like X, in digits so small that their sums are exact."""
-    width = _EXACT_BITS - math.prod(_largest(x.ctx)[axis] for axis in axes).bit_length()
+    """Of a tensor like X."""
+    return exact_sum(x, axes, math.prod(_largest(x.ctx)[axis] for axis in axes))
+
+
+def exact_sum(x: Term, axes: list[int], most_terms: int) -> Term:
+    """Of int32, in digits so small that their sums are exact. The axes stay."""
+    width = _EXACT_BITS - most_terms.bit_length()
     if width < 1:
         raise Unsupported("an int32 sum of 2^23 terms or more would be rounded")
     sums = []
     for _ in range(31 // width):
         rest = x.binary("FLOOR_DIV", 1 << width)
-        sums.append(_layer(x - rest * (1 << width), operation, axes))
+        sums.append(_layer(x - rest * (1 << width), "SUM", axes))
         x = rest
-    return functools.reduce(
-        lambda high, low: high * (1 << width) + low, sums[::-1], _layer(x, operation, axes)
-    )
+    return functools.reduce(lambda high, low: high * (1 << width) + low, sums[::-1], _layer(x, "SUM", axes))
 
 
 def _extreme_by_digits(x: Term, operation: str, axes: list[int]) -> Term:
@@ -89,7 +92,7 @@ def spread(ctx: Context, sizes: list[Size], like: Tensor) -> Tensor:
     return ctx.reshape(ctx.cast(ctx.pack(sizes), ctx.dtype(like)), shape)
 
 
-def _axes(ctx: Context, x: Tensor, attrs: Attrs) -> list[int]:
+def reduced_axes(ctx: Context, x: Tensor, attrs: Attrs) -> list[int]:
     axes = [ctx.axis(axis, x) for axis in attrs["dim"]]
     ctx.require(len(set(axes)) == len(axes), f"dim must name no axis twice: {attrs['dim']}")
     if attrs["reduce_all"] or not axes:
@@ -109,7 +112,7 @@ def _accumulated(ctx: Context, x: Tensor, operation: str, axes: list[int], attrs
 @converter("reduce_sum")
 def reduce_sum(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x, code = inputs["X"], attrs["out_dtype"]
-    axes = _axes(ctx, x, attrs)
+    axes = reduced_axes(ctx, x, attrs)
     ctx.require(code < 0 or code in DTYPE_CODES, f"unknown out_dtype {code}")
     dtype = DTYPE_CODES.get(code, ctx.dtype(x) if ctx.dtype(x) in FLOATS else "int64")
     terms = ctx.cast(x, dtype)
@@ -122,13 +125,13 @@ def reduce_sum(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
 def reduce_prod(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x = inputs["X"]
     ctx.require_dtype(x, *NUMBERS)
-    return {"Out": _accumulated(ctx, x, "PROD", _axes(ctx, x, attrs), attrs)}
+    return {"Out": _accumulated(ctx, x, "PROD", reduced_axes(ctx, x, attrs), attrs)}
 
 
 @converter("reduce_mean")
 def reduce_mean(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x = inputs["X"]
-    dtype, axes = ctx.require_dtype(x, *NUMBERS, "bool"), _axes(ctx, x, attrs)
+    dtype, axes = ctx.require_dtype(x, *NUMBERS, "bool"), reduced_axes(ctx, x, attrs)
     if dtype in FLOATS:
         return {"Out": _accumulated(ctx, x, "AVG", axes, attrs)}
     if dtype == "bool":
@@ -142,7 +145,7 @@ def reduce_mean(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]
 
 def _extreme(ctx: Context, x: Tensor, operation: str, attrs: Attrs) -> Tensor:
     keep_dim = attrs["keep_dim"]
-    dtype, axes = ctx.require_dtype(x, *NUMBERS), _axes(ctx, x, attrs)
+    dtype, axes = ctx.require_dtype(x, *NUMBERS), reduced_axes(ctx, x, attrs)
     ctx.require(ctx.compute("LESS", 0, _count(ctx, x, axes)), "a reduced axis must not be empty")
     if dtype not in FLOATS or not len(x.shape):
         return reduce(ctx, x, operation, axes, keep_dim)

@@ -13,13 +13,13 @@ def plain_slice(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]
 @converter("strided_slice")
 def strided_slice(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     ctx.require(min(attrs["axes"], default=0) >= 0, "axes must not be negative")
-    strides = _numbers(ctx, inputs, attrs, "strides")
+    strides = range_numbers(ctx, inputs, attrs, "strides")
     for stride in strides:
         stride.is_zero().require_equal(0, "a stride must not be 0")
     return {"Out": _sliced(ctx, inputs, attrs, strides, smallest_rank=1)}
 
 
-def _numbers(ctx: Context, inputs: Inputs, attrs: Attrs, name: str) -> list[Extent]:
+def range_numbers(ctx: Context, inputs: Inputs, attrs: Attrs, name: str) -> list[Extent]:
     """Models write "to the end" as the largest int64. No axis is longer than the largest int32."""
     slots = [f"{name.title()}Tensor", f"{name.title()}TensorList"]
     return overridden(ctx, inputs, slots, [max(-MAX_SIZE, min(each, MAX_SIZE)) for each in attrs[name]])
@@ -30,14 +30,14 @@ def _sliced(ctx: Context, inputs: Inputs, attrs: Attrs, strides: list[Extent], s
     ctx.require(1 <= ctx.rank(x) <= 6, "the rank must be from 1 to 6")
     axes = [ctx.axis(axis, x) for axis in attrs["axes"]]
     dropped = {ctx.axis(axis, x) for axis in attrs["decrease_axis"]}
-    starts, ends = _numbers(ctx, inputs, attrs, "starts"), _numbers(ctx, inputs, attrs, "ends")
+    starts, ends = range_numbers(ctx, inputs, attrs, "starts"), range_numbers(ctx, inputs, attrs, "ends")
     ctx.require(len(axes) == len(starts) == len(ends) == len(strides), "each axis needs one of each number")
     ctx.require_visible(min([*axes, *dropped], default=0))
 
     lengths = shape_of(ctx, x)
     shape, firsts = list(lengths), {}
     for place, (axis, start, end, stride) in enumerate(zip(axes, starts, ends, strides, strict=True)):
-        firsts[axis], shape[axis] = _range(start, end, stride, lengths[axis])
+        firsts[axis], shape[axis] = clamped_range(start, end, stride, lengths[axis])
         if axis in dropped and -1 in attrs["infer_flags"][place : place + 1]:
             # An index of -1 arrives as the range from -1 to 0.
             is_last = (start + 1).is_zero() * end.is_zero()
@@ -53,7 +53,7 @@ def _sliced(ctx: Context, inputs: Inputs, attrs: Attrs, strides: list[Extent], s
     return reshaped(ctx, out, kept or extents(ctx, [1] * (smallest_rank - ctx.implicit_batch)))
 
 
-def _range(start: Extent, end: Extent, stride: Extent, length: Extent) -> tuple[Extent, Extent]:
+def clamped_range(start: Extent, end: Extent, stride: Extent, length: Extent) -> tuple[Extent, Extent]:
     """The first position and the count."""
     backward = stride.is_negative()
 

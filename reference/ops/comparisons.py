@@ -22,3 +22,6 @@ def _equal(x: Array, y: Array) -> Any:
 _comparison("equal", _equal)
 _comparison("less_than", np.less)
 _comparison("greater_than", np.greater)
+_comparison("not_equal", lambda x, y: ~_equal(x, y))
+_comparison("less_equal", np.less_equal)  # Unlike equal, these two have no tolerance.
+_comparison("greater_equal", np.greater_equal)

@@ -36,7 +36,7 @@ def sum_slack(magnitudes: Array, count: int | Array, dtype: np.dtype[Any]) -> Ar
     return np.asarray(additions * (roundoff(dtype) * magnitudes + flushed))
 
 
-def _axes(rank: int, dim: Sequence[int], reduce_all: bool) -> Axes:
+def reduced_axes(rank: int, dim: Sequence[int], reduce_all: bool) -> Axes:
     listed = [normalize_axis(axis, rank) for axis in dim]
     if len(set(listed)) < len(listed):
         raise InvalidInput(f"dim {list(dim)} names an axis twice")
@@ -81,7 +81,7 @@ def _within(slack_of: Callable[[Array, int, Array], Array]) -> Rule:
         x, want = outcome.inputs["X"], outcome.want["Out"]
         if not is_float(want.dtype):
             return exact(outcome)
-        axes = _axes(x.ndim, outcome.attrs["dim"], outcome.attrs["reduce_all"])
+        axes = reduced_axes(x.ndim, outcome.attrs["dim"], outcome.attrs["reduce_all"])
         with np.errstate(all="ignore"):
             magnitudes = np.reshape(abs(x.astype(np.float64)).sum(axes), want.shape)
             return arithmetic(outcome, ulps=1, slack=slack_of(magnitudes, _count(x, axes), want))
@@ -126,7 +126,7 @@ def _register(name: str, fold: Fold, dtypes: tuple[str, ...], rule: Rule) -> Non
         use_mkldnn: bool = False,
     ) -> Array:
         """Fold the axes in `dim`, or all axes if it is empty. Only the sum reads `out_dtype`."""
-        axes = _axes(x.ndim, dim, reduce_all)
+        axes = reduced_axes(x.ndim, dim, reduce_all)
         dtype = _sum_dtype(x.dtype, out_dtype) if name == "reduce_sum" else x.dtype
         folded = np.asarray(fold(precise(x.astype(dtype)), axes)).astype(dtype)
         return np.expand_dims(folded, axes) if keep_dim else folded

@@ -93,3 +93,31 @@ def gather(
             x = _slice_axis(x, each, 0, length + 1, 1, "FILL", None)
         key[each] = np.where(outside, length, positions)
     return x[tuple(key)]
+
+
+@models("Scatter", mode=["ELEMENT", "ND"])
+def scatter(x: Array, indices: Array, updates: Array, *, mode: str, axis: int) -> Array:
+    if mode == "ND":
+        picks = dict(enumerate(np.moveaxis(indices, -1, 0)))
+        wanted = indices.shape[:-1] + x.shape[len(picks) :]
+    else:
+        picks, wanted = dict(enumerate(np.indices(indices.shape))) | {axis % x.ndim: indices}, indices.shape
+    require(updates.shape == wanted, f"Scatter needs updates of {list(wanted)}, not {list(updates.shape)}")
+    if any(((positions < 0) | (positions >= x.shape[each])).any() for each, positions in picks.items()):
+        raise NotModelled("a Scatter with an index that is negative or out of range")
+    result, key = x.copy(), tuple(picks.values())
+    result[key] = updates
+    if result[key].tobytes() != updates.tobytes():
+        raise NotModelled("a Scatter of different values to one element, which is undefined")
+    return result
+
+
+@models("OneHot")
+def one_hot(indices: Array, values: Array, depth: Array, *, axis: int) -> Array:
+    """`values` holds the off value, and then the on value."""
+    count = depth.item()
+    require(count > 0, f"OneHot of depth {count}")
+    if ((indices < 0) | (indices >= count)).any():
+        raise NotModelled("a OneHot with an index that is negative or out of range")
+    is_on = indices[..., None] == np.arange(count)
+    return np.moveaxis(np.where(is_on, values[1], values[0]), -1, axis)
