@@ -7,7 +7,6 @@ def _expanded(row: Row) -> dict[str, Sizes]:
     """Y has the row's shape. X has ones on some of its axes, and may lack the first ones."""
     row.require(row["_added"] <= row.rank)
     x = row.resized(dict.fromkeys(row["_ones"], 1))[row["_added"] :]
-    row.require(row["y"] or row[SHAPE_MODE] == "static")
     return {"X": x, "Y": row.shape} if row["y"] else {"X": x}
 
 

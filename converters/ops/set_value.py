@@ -34,6 +34,7 @@ def set_value(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if not ctx.rank(x):
         raise Unsupported("Paddle sets a 0-D tensor only to a number, and only in float32")
     ctx.require(ctx.rank(x) <= 6, "the rank may be 6 at most")
+    ctx.require_visible(ctx.axis(-1, x))
     require_shuffle(ctx, x)
     ctx.needs_fp32 = True  # The builder could round the value alone, and by a rule of its own.
     shape, ranges = shape_of(ctx, x), _ranges(ctx, inputs, attrs)
