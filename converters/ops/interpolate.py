@@ -78,8 +78,9 @@ def _resized(ctx: Context, x: Tensor, axes: list[Axis], half_pixel: bool) -> Ten
     layer.resize_mode = ctx.trt.InterpolationMode.LINEAR
     kind = "ALIGN_CORNERS" if axes[0].align_corners else "HALF_PIXEL" if half_pixel else "ASYMMETRIC"
     layer.coordinate_transformation = getattr(ctx.trt.ResizeCoordinateTransformation, kind)
-    selector = "FORMULA" if half_pixel and not axes[0].starts_if_lone else "UPPER"
-    layer.selector_for_single_pixel = getattr(ctx.trt.ResizeSelector, selector)
+    layer.selector_for_single_pixel = ctx.trt.ResizeSelector.UPPER
+    if half_pixel and not axes[0].starts_if_lone:
+        layer.selector_for_single_pixel = ctx.trt.ResizeSelector.FORMULA
     return layer.get_output(0)
 
 
