@@ -1,7 +1,7 @@
 """What the pointwise ops share: one rounding of exact maths, and the terms in which they state a bound."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,10 @@ from reference.dtypes import FLOATS, Array, Tensors, is_float
 
 Formula = Callable[..., Any]
 TINY = float(np.finfo(np.float32).tiny)
+LOG_ERROR = 2**1.59
+"""On [0.5, 2] __logf is off by 2^-21.41, which is this many eps."""
+SATURATED = 20
+"""Beyond this, tanh and erf are 1 in fp32, and add no error. In fp64 it takes twice as much."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,21 @@ class Terms:
     inputs: Tensors
     attrs: Mapping[str, Any]
     out: Array
-    eps: float
-    """The largest relative size of an ULP of the result's dtype. One rounding costs half of it."""
+    dtype: np.dtype[Any]
+    """The result's."""
 
     @property
     def x(self) -> Array:
         return self.inputs["X"]
+
+    @property
+    def kernel_max(self) -> float:
+        return float(np.finfo(np.float32 if self.kernel_eps > 2**-30 else np.float64).max)
+
+    @property
+    def eps(self) -> float:
+        """The largest relative size of an ULP of the result's dtype. One rounding costs half of it."""
+        return float(ml_dtypes.finfo(self.dtype).eps)
 
     @property
     def kernel_eps(self) -> float:
@@ -37,6 +50,8 @@ class Terms:
 
 
 Slack = Callable[[Terms], Any]
+Alternatives = Callable[[Terms], Iterable[Any]]
+"""Other right answers. Each holds `out` where an element has no other."""
 
 
 def underflow(terms: Terms) -> Array:
@@ -44,11 +59,22 @@ def underflow(terms: Terms) -> Array:
     return np.where(abs(terms.out) < TINY, 2 * TINY, 0)
 
 
+def exp_error(argument: Array, terms: Terms) -> Array:
+    """__expf is off by 2 + 1.173 |x| ULPs, as it rounds x log2(e). This is the second term, as a ratio."""
+    return np.asarray(1.173 * abs(argument).clip(max=750) * terms.kernel_eps)
+
+
+def tanh_error(argument: Array) -> Array:
+    """tanh.approx.f32 is off by 2^-11 of its result."""
+    return np.where(abs(argument) < SATURATED, 2.0**-11 * abs(np.tanh(argument)), 0)
+
+
 def pointwise(
     name: str = "",
     *,
     ulps: int = 0,
     slack: Slack | None = None,
+    also: Alternatives | None = None,
     dtypes: tuple[str, ...] = FLOATS,
     check: Callable[..., None] | None = None,
     doubles: tuple[str, ...] = (),
@@ -70,7 +96,7 @@ def pointwise(
             return out.astype(x.dtype) if is_float(x.dtype) and is_float(out.dtype) else out
 
         op = name or formula.__name__
-        operator(op, dtypes=dtypes, doubles=doubles, rule=_rule(op, ulps, slack), **signature)(rounded)
+        operator(op, dtypes=dtypes, doubles=doubles, rule=_rule(op, ulps, slack, also), **signature)(rounded)
         return formula
 
     return register
@@ -84,24 +110,29 @@ def _widened(tensor: Array | None) -> Array | None:
     return tensor.astype(np.float64) if tensor is not None and is_float(tensor.dtype) else tensor
 
 
-def _rule(op: str, ulps: int, slack: Slack | None) -> Rule:
+def _rule(op: str, ulps: int, slack: Slack | None, also: Alternatives | None) -> Rule:
     def rule(outcome: Outcome) -> Iterator[Close]:
         want = outcome.want["Out"]
+
+        def terms(reading: Array) -> Terms:
+            inputs = {slot: each.astype(np.float64) for slot, each in outcome.inputs.items()}
+            doubles = catalogue()[op].doubles
+            attrs = {key: value if key in doubles else _held(value) for key, value in outcome.attrs.items()}
+            return Terms(inputs, attrs, reading.astype(np.float64), want.dtype)
 
         def allowed(reading: Array) -> Array | None:
             if not (slack and is_float(want.dtype)):
                 return None
-            inputs = {slot: each.astype(np.float64) for slot, each in outcome.inputs.items()}
-            eps = float(ml_dtypes.finfo(want.dtype).eps)
-            return np.asarray(
-                np.nan_to_num(slack(Terms(inputs, outcome.attrs, reading.astype(np.float64), eps)), posinf=0)
-            )
+            return np.asarray(np.nan_to_num(slack(terms(reading)), posinf=0))
 
         with np.errstate(all="ignore"):
             bound = 0 if not is_float(want.dtype) else min(ulps, 1) if want.itemsize == 2 else ulps
             (check,) = arithmetic(outcome, bound, allowed(want))
-            also = [(each, allowed(each)) for each in _flushed_reading(op, outcome)]
-        yield replace(check, also=tuple(also))
+            readings = list(_flushed_reading(op, outcome))
+            if also and is_float(want.dtype):
+                readings += [np.asarray(each).astype(want.dtype) for each in also(terms(want))]
+            others = tuple((each, allowed(each)) for each in readings)
+        yield replace(check, also=others)
 
     return rule
 

@@ -1,27 +1,17 @@
-from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
-from conformance.cases.data import USUAL, clear_of_overflow
+from conformance.cases.data import clear_of_overflow
 from conformance.planning.calls import F, paddle
-from conformance.planning.record import Record, example
+from conformance.planning.record import example
+from conformance.planning.unary import also_in_place, of_floats, unary
 from reference.dtypes import Array
 
 
 def _is_huge(x: Array) -> Array:
     return np.asarray(np.isfinite(x) & (x > ml_dtypes.finfo(x.dtype).max / 8))
-
-
-def _of_floats(function: Any) -> Callable[..., Any]:
-    """The function casts an integer before the op sees it."""
-    return lambda a, x: function(x) if "float" in x.dtype else None
-
-
-def _activation(op: str, call: Callable[..., Any], **more: Any) -> Record:
-    # A pointwise kernel of higher rank takes minutes to tune at the default optimisation level.
-    return Record(op, call, data=(*USUAL, "round"), models={"model": example("", [49, 256])}, **more)
 
 
 _OVERFLOWS: dict[str, Any] = {
@@ -30,41 +20,43 @@ _OVERFLOWS: dict[str, Any] = {
 }
 
 RECORDS = [
-    _activation("relu", lambda a, x: F.relu(x)),
-    _activation(
+    unary("relu", lambda a, x: F.relu(x)),
+    unary(
         "relu6",
         lambda a, x: F.relu6(x) if a.threshold == 6 else None,
         examples={"threshold_unread": example(threshold=3.0)},
     ),
-    _activation(
+    unary(
         "leaky_relu",
         lambda a, x: F.leaky_relu(x, a.alpha),
+        saved_as=also_in_place("leaky_relu"),
         renamed={"negative_slope": "alpha"},
         factors={"alpha": {"": 0.02, "steep": 2.3, "falling": -0.3, "alpha0": 0.0, "alpha1": 1.0}},
         makers={"X": clear_of_overflow},
         quirks={"with a slope of 0, -inf stays": lambda a, x: not a.alpha and np.isneginf(x).any()},
     ),
-    _activation("sigmoid", _of_floats(F.sigmoid)),
-    _activation("tanh", _of_floats(paddle.tanh)),
-    _activation(
+    unary("sigmoid", of_floats(F.sigmoid)),
+    unary("tanh", of_floats(paddle.tanh)),
+    unary(
         "gelu",
         lambda a, x: F.gelu(x, a.approximate),
         factors={"approximate": {"": False, "approximate": True}},
         **_OVERFLOWS,
     ),
-    _activation(
+    unary(
         "silu",
         lambda a, x: F.silu(x),
+        saved_as={"silu": "X", "swish": "X"},
         synonyms={"swish": lambda attrs: attrs if attrs.pop("beta", 1) == 1 else None},
     ),
-    _activation(
+    unary(
         "hard_swish",
         lambda a, x: F.hardswish(x) if (a.threshold, a.scale, a.offset) == (6, 6, 3) else None,
         saved_as={"hardswish": "X"},
         examples={"attributes_unread": example(threshold=4.0, scale=5.0, offset=2.0)},
         **_OVERFLOWS,
     ),
-    _activation(
+    unary(
         "hard_sigmoid",
         lambda a, x: F.hardsigmoid(x, a.slope, a.offset),
         saved_as={"hardsigmoid": "X"},
@@ -73,16 +65,17 @@ RECORDS = [
             "offset": {"": 0.5, "low": 0.3, "offset0": 0.0},
         },
     ),
-    _activation(
+    unary(
         "sqrt",
-        _of_floats(paddle.sqrt),
+        of_floats(paddle.sqrt),
+        saved_as=also_in_place("sqrt"),
         quirks={
             "the vectorised square root is NaN for inf, and may be inf for a subnormal": lambda a, x: (
                 x.dtype == np.float32 and (np.isposinf(x) | (x != 0) & (abs(x) < 2.0**-126)).any()
             )
         },
     ),
-    _activation(
+    unary(
         "exp",
         lambda a, x: paddle.exp(x),
         quirks={
@@ -91,7 +84,7 @@ RECORDS = [
             )
         },
     ),
-    _activation("log", lambda a, x: paddle.log(x)),
-    _activation("floor", lambda a, x: paddle.floor(x)),
-    _activation("abs", lambda a, x: paddle.abs(x)),
+    unary("log", lambda a, x: paddle.log(x)),
+    unary("floor", lambda a, x: paddle.floor(x)),
+    unary("abs", lambda a, x: paddle.abs(x), saved_as=also_in_place("abs")),
 ]

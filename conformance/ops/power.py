@@ -1,9 +1,14 @@
+import bisect
+import math
 from typing import Any
 
 import numpy as np
 
 from conformance.cases.data import Draw, of_kind
 from conformance.ops.elementwise import binary
+from conformance.planning.calls import paddle
+from conformance.planning.record import example
+from conformance.planning.unary import of_floats, unary
 from reference.broadcasting import aligned
 from reference.dtypes import Array, is_float
 
@@ -43,11 +48,59 @@ def _is_beyond_float64(a: Any, x: Array, y: Array) -> bool:
     return x.dtype.kind == "i" and bool((is_large | (x == -1) & (abs(y.astype(np.float64)) > 2**53)).any())
 
 
+def _bases_of_factor(draw: Draw) -> Array:
+    """An integer's power fits its dtype, and float64, in which Paddle's GPU kernel computes."""
+    drawn, factor = of_kind(draw), draw.attrs["factor"]
+    if draw.dtype.kind != "i" or factor <= 1:
+        return drawn
+    limit = min(2**53, np.iinfo(draw.dtype).max)
+    largest = bisect.bisect(range(2**27), limit, key=lambda base: base ** math.ceil(factor)) - 1
+    is_too_large = (drawn > largest) | (drawn < -largest)
+    return np.where(is_too_large, np.sign(drawn) * (largest - drawn % (largest // 2 + 1)), drawn)
+
+
+def _loses_a_sign(a: Any, x: Array, factor: Array | None) -> bool:
+    exponent = a.factor if factor is None else factor.item()
+    is_corner = np.isneginf(x) | (x == 0) & np.signbit(x) & (exponent < 0)
+    return exponent % 2 == 1 and exponent != 1 and bool(is_corner.any())
+
+
 RECORDS = [
     binary(
         "elementwise_pow",
         "elementwise_pow",
         makers={"X": _bases, "Y": _exponents},
         quirks={"an integer power is computed in float64": _is_beyond_float64},
-    )
+    ),
+    unary(
+        "pow",
+        # Given a tensor, the function saves an elementwise_pow.
+        lambda a, x: paddle.pow(x, a.factor) if isinstance(a.factor, float) else None,
+        renamed={"y": "factor"},
+        factors={
+            "factor": {
+                "squared": 2.0,
+                "cubed": 3.0,
+                "fraction": 2.7,
+                "root": 0.5,
+                "inverse_root": -0.5,
+                "inverse_cube": -3.0,
+                "factor0": 0.0,
+                "factor1": 1.0,
+            }
+        },
+        tensors={"FactorTensor": "factor"},
+        makers={"X": _bases_of_factor},
+        examples={
+            "inverse": example(factor=-1.0),
+            "inverse_square": example(factor=-2.0),
+            "factor_tiny": example(factor=1e-8),
+            "high": example(factor=13.0),
+            "high_of_integers": example("int32", factor=13.0),
+        },
+        invalid={"two_factors": example(FactorTensor=[2])},
+        quirks={"an odd power of -inf or -0 loses its sign": _loses_a_sign},
+    ),
+    unary("reciprocal", of_floats(paddle.reciprocal)),
+    unary("rsqrt", of_floats(paddle.rsqrt)),
 ]

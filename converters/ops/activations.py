@@ -1,24 +1,8 @@
-import functools
 import math
-from collections.abc import Callable
 
-from converters.context import Context
-from converters.registry import Attrs, Inputs, converter
-from converters.terms import FLOATS, NUMBERS, Term, applied, widened
-from converters.versions import Tensor
-
-Formula = Callable[[Term, Attrs], Term]
-
-
-def _activation(op: str, formula: Formula, dtypes: tuple[str, ...] = FLOATS, in_fp32: bool = False) -> None:
-    @converter(op)
-    def convert(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
-        ctx.require_dtype(inputs["X"], *dtypes)
-
-        def of(x: Term) -> Term:
-            return formula(x, attrs)
-
-        return applied(ctx, functools.partial(widened, of) if in_fp32 else of, inputs["X"])
+from converters.registry import Attrs
+from converters.terms import NUMBERS, Term
+from converters.unary import unary_op
 
 
 def _clipped(x: Term, high: float) -> Term:
@@ -55,17 +39,17 @@ def _as_float(x: Term) -> Term:
     return x if x.is_float else x.cast("float32")
 
 
-_activation("relu", lambda x, attrs: x.at_least(0))  # Paddle's turns NaN into 0, and RELU may not.
-_activation("relu6", lambda x, attrs: _clipped(x, 6) + x.nan_or_zero())
-_activation("leaky_relu", _leaky_relu)
-_activation("sigmoid", lambda x, attrs: _sigmoid(x), in_fp32=True)
-_activation("tanh", lambda x, attrs: x.activation("TANH"))
-_activation("silu", lambda x, attrs: x * _sigmoid(x), in_fp32=True)
-_activation("gelu", _gelu, in_fp32=True)
-_activation("hard_sigmoid", _hard_sigmoid, in_fp32=True)
-_activation("hard_swish", _hard_swish, in_fp32=True)
-_activation("exp", lambda x, attrs: _as_float(x).unary("EXP"), NUMBERS)
-_activation("log", lambda x, attrs: _as_float(x).unary("LOG"), NUMBERS)
-_activation("sqrt", lambda x, attrs: x.unary("SQRT"))
-_activation("abs", lambda x, attrs: abs(x), NUMBERS)
-_activation("floor", lambda x, attrs: x.unary("FLOOR") if x.is_float else x, NUMBERS)
+unary_op("relu", lambda x, attrs: x.at_least(0))  # Paddle's turns NaN into 0, and RELU may not.
+unary_op("relu6", lambda x, attrs: _clipped(x, 6) + x.nan_or_zero())
+unary_op("leaky_relu", _leaky_relu)
+unary_op("sigmoid", lambda x, attrs: _sigmoid(x), in_fp32=True)
+unary_op("tanh", lambda x, attrs: x.activation("TANH"))
+unary_op("silu", lambda x, attrs: x * _sigmoid(x), in_fp32=True)
+unary_op("gelu", _gelu, in_fp32=True)
+unary_op("hard_sigmoid", _hard_sigmoid, in_fp32=True)
+unary_op("hard_swish", _hard_swish, in_fp32=True)
+unary_op("exp", lambda x, attrs: _as_float(x).unary("EXP"), NUMBERS)
+unary_op("log", lambda x, attrs: _as_float(x).unary("LOG"), NUMBERS)
+unary_op("sqrt", lambda x, attrs: x.unary("SQRT"))
+unary_op("abs", lambda x, attrs: abs(x), NUMBERS)
+unary_op("floor", lambda x, attrs: x.unary("FLOOR") if x.is_float else x, NUMBERS)

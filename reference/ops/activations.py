@@ -5,12 +5,7 @@ import math
 import numpy as np
 
 from reference.dtypes import FLOATS, INTEGERS, Array, is_float
-from reference.pointwise import TINY, Terms, pointwise, underflow
-
-_TANH_ERROR = 2.0**-11
-"""The relative error of tanh.approx.f32."""
-_SATURATED = 20
-"""Beyond this, tanh and erf are 1 in fp32, and add no error. In fp64 it takes twice as much."""
+from reference.pointwise import LOG_ERROR, SATURATED, TINY, Terms, exp_error, pointwise, tanh_error, underflow
 
 _erfc = np.vectorize(math.erfc, [np.float64])
 
@@ -56,19 +51,14 @@ def _of_any_number(function: np.ufunc, x: Array) -> Array:
     return np.asarray(function(x.astype(np.float32), dtype=np.float64), np.float32)
 
 
-def _exp_error(terms: Terms) -> Array:
-    """__expf is off by 2 + 1.173 |x| ULPs, as it rounds x log2(e). This is the second term, as a ratio."""
-    return np.asarray(1.173 * abs(terms.x).clip(max=750) * terms.kernel_eps)
-
-
-@pointwise(ulps=2, slack=lambda t: _exp_error(t) * t.out + underflow(t), dtypes=FLOATS + INTEGERS)
+@pointwise(ulps=2, slack=lambda t: exp_error(t.x, t) * t.out + underflow(t), dtypes=FLOATS + INTEGERS)
 def exp(x: Array) -> Array:
     return _of_any_number(np.exp, x)
 
 
 def _log_slack(terms: Terms) -> Array:
     """__logf is off by 2^-21.41 on [0.5, 2], and by 3 ULPs elsewhere."""
-    return np.where((terms.x >= 0.5) & (terms.x <= 2), 2**1.59 * terms.kernel_eps, 0)
+    return np.where((terms.x >= 0.5) & (terms.x <= 2), LOG_ERROR * terms.kernel_eps, 0)
 
 
 @pointwise(ulps=3, slack=_log_slack, dtypes=FLOATS + INTEGERS)
@@ -76,11 +66,7 @@ def log(x: Array) -> Array:
     return _of_any_number(np.log, x)
 
 
-def _tanh_error(argument: Array) -> Array:
-    return np.where(abs(argument) < _SATURATED, _TANH_ERROR * abs(np.tanh(argument)), 0)
-
-
-@pointwise(ulps=1, slack=lambda t: _tanh_error(t.x))
+@pointwise(ulps=1, slack=lambda t: tanh_error(t.x))
 def tanh(x: Array) -> Array:
     return np.asarray(np.tanh(x))
 
@@ -88,8 +74,8 @@ def tanh(x: Array) -> Array:
 def _sigmoid_slack(terms: Terms) -> Array:
     """The error of exp, by its share of 1 + exp(-x). A 16-bit kernel may take (1 + tanh(x / 2)) / 2."""
     value = sigmoid(terms.x)
-    by_tanh = _tanh_error(terms.x / 2) / 2 if terms.eps > terms.kernel_eps else 0
-    return np.asarray(_exp_error(terms) * value * (1 - value) + by_tanh)
+    by_tanh = tanh_error(terms.x / 2) / 2 if terms.eps > terms.kernel_eps else 0
+    return np.asarray(exp_error(terms.x, terms) * value * (1 - value) + by_tanh)
 
 
 @pointwise(ulps=6, slack=_sigmoid_slack)  # 4 for exp's 2, whose ULP may be twice as coarse; sum; reciprocal.
@@ -118,10 +104,10 @@ def _gelu_slack(terms: Terms) -> Array:
 
     That is in fp32, as in Paddle. The error of a sum in fp16 would let the fit pass for the exact form.
     """
-    error = np.where(abs(terms.x) < _SATURATED * (1 + (terms.eps < 2**-30)), 2 * terms.kernel_eps, 0)
+    error = np.where(abs(terms.x) < SATURATED * (1 + (terms.eps < 2**-30)), 2 * terms.kernel_eps, 0)
     if terms.attrs["approximate"]:
         # All of tanh's documented error would let the exact form pass for the fit. A GPU needs far less.
-        error = error + _tanh_error(_gelu_argument(terms.x)) / 8
+        error = error + tanh_error(_gelu_argument(terms.x)) / 8
     return np.asarray(abs(terms.x) / 2 * error)
 
 

@@ -1,11 +1,12 @@
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from reference.broadcasting import aligned, binary
-from reference.dtypes import Array, is_float
-from reference.errors import Undefined
-from reference.pointwise import Terms
+from reference.dtypes import FLOATS, INTEGERS, Array, is_float
+from reference.errors import InvalidInput, Undefined
+from reference.pointwise import TINY, Terms, pointwise, underflow
 
 
 def _power(x: Array, y: Array) -> Any:
@@ -17,16 +18,58 @@ def _power(x: Array, y: Array) -> Any:
         )
     exponent = np.where(y < 0, y % 2, y)
     estimate, limit = np.power(x, exponent, dtype=np.float64), -float(np.iinfo(x.dtype).min)
-    if ((estimate < -limit) | (estimate >= limit)).any():
+    if ((exponent > 1) & ((estimate < -limit) | (estimate >= limit))).any():
         raise Undefined(f"a power overflows {x.dtype}")
     return np.where((y < 0) & (abs(x) != 1), 0, x**exponent)
 
 
-def _power_slack(terms: Terms) -> Array:
+def _power_error(terms: Terms, x: Array, y: Array) -> Array:
     """__powf is exp2(y log2 x), and log2 is off by 2^-22 or 2 ULPs. Repeated squaring does no worse."""
-    x, y = aligned(terms.x, terms.inputs["Y"], terms.attrs["axis"])
     error = 2 * terms.kernel_eps * abs(y) * (1 + abs(np.log2(abs(x))))
     return np.asarray(np.where(abs(x) == 1, 0, abs(terms.out) * error))
 
 
+def _power_slack(terms: Terms) -> Array:
+    return _power_error(terms, *aligned(terms.x, terms.inputs["Y"], terms.attrs["axis"]))
+
+
 binary("pow", _power, ulps=2, slack=_power_slack)
+
+
+def _exponent(terms: Terms) -> Array:
+    return terms.inputs.get("FactorTensor", np.array(terms.attrs["factor"])).reshape(())
+
+
+def _by_square_root(terms: Terms) -> Iterator[Array]:
+    """A kernel may take a square root, which makes NaN of -inf and keeps the sign of zero."""
+    if abs(exponent := _exponent(terms)) == 0.5:
+        root = np.sqrt(np.where(abs(terms.x) < TINY, terms.x * 0, terms.x))
+        is_corner = np.isneginf(terms.x) | (root == 0)
+        yield np.where(is_corner, root if exponent > 0 else 1 / root, terms.out)
+
+
+@pointwise(
+    "pow",
+    inputs=("X", "FactorTensor"),
+    dtypes=FLOATS + INTEGERS,
+    ulps=2,
+    slack=lambda t: _power_error(t, t.x, _exponent(t)) + underflow(t),
+    also=_by_square_root,
+)
+def power(x: Array, factor_tensor: Array | None = None, *, factor: float = 1.0) -> Array:
+    if factor_tensor is not None and factor_tensor.size != 1:
+        raise InvalidInput(f"FactorTensor must hold one number, not shape {list(factor_tensor.shape)}")
+    exponent = factor if factor_tensor is None else factor_tensor.item()
+    if not is_float(x.dtype) and (exponent % 1 or not 0 <= exponent < 2**31):
+        raise Undefined(f"Paddle's CPU and GPU kernels disagree on an integer to the power {exponent}")
+    return np.asarray(_power(x, np.array(exponent, x.dtype)))
+
+
+@pointwise(ulps=2)  # A fast division.
+def reciprocal(x: Array) -> Array:
+    return np.asarray(1 / x)
+
+
+@pointwise(ulps=6)  # sqrt's 4, and a fast division.
+def rsqrt(x: Array) -> Array:
+    return np.asarray(1 / np.sqrt(x))

@@ -24,13 +24,20 @@ def _divide(a: Array, b: Array) -> Any:
     return a / b if is_float(a.dtype) else _floor_divide(a - np.fmod(a, b), b)
 
 
+def _power(a: Array, b: Array) -> Any:
+    """Unless b is an int32, TensorRT 8 takes exp2(b log2 a), which lacks the special cases of C's pow."""
+    is_int32 = (b == np.floor(b)) & (abs(b) < 2**31)
+    is_lost = (a < 0) | ((a == 1) & ~np.isfinite(b))
+    return np.where(is_lost & ~is_int32, np.nan, np.power(a, b))
+
+
 _ARITHMETIC: dict[str, Callable[[Array, Array], Any]] = {
     "SUM": np.add,
     "SUB": np.subtract,
     "PROD": np.multiply,
     "DIV": _divide,
     "FLOOR_DIV": _floor_divide,
-    "POW": np.power,
+    "POW": _power,
 }
 _COMPARISONS: dict[str, Callable[[Array, Array], Any]] = {
     # Where either operand is NaN, the second one wins.
