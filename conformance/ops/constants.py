@@ -54,7 +54,7 @@ def _full_like(a: Any, x: Any) -> Any:
 
 def _assign_value(a: Any, dtype: str) -> Any:
     """What paddle.assign makes of an array. What that cannot be given gets the op's other form."""
-    if len(a.values) > math.prod(a.shape):
+    if len(a.values) > math.prod(a.shape) and min(a.shape, default=0) >= 0:
         return None
     given = a.shape, getattr(paddle, dtype), a.values, _PLACE
     if dtype in ("float16", "bfloat16") or len(a.values) < math.prod(a.shape):

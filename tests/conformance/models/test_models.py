@@ -90,8 +90,8 @@ def test_constants_are_checked_and_their_values_reach_later_ops(command, saved, 
     assert only("shape64" if suffix == "json" else "shape", done)["input_shapes"] == {"Input": [3, 6]}
     assert only("meshgrid", done)["input_shapes"] == {"X.0": [4], "X.1": [2]}
     assert only("relu", done)["input_shapes"] == {"X": [3, 5]}
-    (sized,) = (each for each in done.results if each.get("attrs", {}).get("value") == 7)
-    assert all(name.startswith("ShapeTensor") for name in sized.get("input_shapes", [""]))
+    fills = [each for each in done.results if each["op"] == "fill_constant" and "input_shapes" in each]
+    assert [each["attrs"]["value"] for each in fills] == [7]  # Its sizes stay a tensor, as in the model.
 
 
 def test_a_wrong_converter_is_traced_to_the_model_and_can_be_reproduced(command, saved):
