@@ -18,6 +18,19 @@ WIDE, WHOLE = np.array([[-1.0, 0.5, 1.0]]), np.array([[1, 2**25]])
 PADS = [1, 0, 0, 0, 0, 0]
 CALLS = [
     ("leaky_relu", {"alpha": 0.3}, WIDE, lambda x: F.leaky_relu(x, 0.3)),
+    ("elu", {"alpha": 0.3}, WIDE, lambda x: F.elu(x, 0.3)),
+    ("celu", {"alpha": 0.3}, WIDE, lambda x: F.celu(x, 0.3)),
+    ("selu", {"scale": 1.3, "alpha": 0.3}, WIDE, lambda x: F.selu(x, 1.3, 0.3)),
+    ("softplus", {"beta": 0.7, "threshold": 0.7}, WIDE, lambda x: F.softplus(x, 0.7, 0.7)),
+    ("mish", {"threshold": 0.7}, WIDE * 0.7, lambda x: paddle._C_ops.mish(x, 0.7)),
+    ("stanh", {"scale_a": 0.3, "scale_b": 0.7}, WIDE, lambda x: paddle.stanh(x, 0.3, 0.7)),
+    ("pow", {"factor": 0.3}, abs(WIDE), lambda x: paddle.pow(x, 0.3)),
+    (
+        "thresholded_relu",
+        {"threshold": 0.7, "value": 0.3},
+        WIDE * 0.7,
+        lambda x: F.thresholded_relu(x, 0.7, 0.3),
+    ),
     ("hard_sigmoid", {"slope": 0.3, "offset": 0.4}, WIDE, lambda x: F.hardsigmoid(x, 0.3, 0.4)),
     ("scale", {"scale": 0.3, "bias": 0.7}, WIDE, lambda x: paddle.scale(x, 0.3, 0.7)),
     ("scale", {"scale": ODD, "bias": ODD}, WHOLE, lambda x: paddle.scale(x, ODD, ODD)),

@@ -32,7 +32,7 @@ class Made(nn.Layer):
 
 class Gaps(nn.Layer):
     def forward(self, x):
-        x = functional.relu(functional.mish(x))
+        x = functional.relu(functional.softsign(x))
         return functional.leaky_relu(paddle.unique(x))
 
 

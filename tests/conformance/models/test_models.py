@@ -112,7 +112,7 @@ def test_a_wrong_converter_is_traced_to_the_model_and_can_be_reproduced(command,
 def test_an_op_that_is_not_checked_is_named_and_fails_the_run(command, saved):
     done = command("--model", saved["pdmodel"] / "gaps", "-k", "not scale", "--jobs=1")
     assert done.status == 1
-    assert only("mish", done)["reason"] == "the catalogue has no mish"
+    assert only("softsign", done)["reason"] == "the catalogue has no softsign"
     assert (only("relu", done)["status"], only("relu", done)["input_shapes"]) == ("pass", {"X": [2, 6]})
     assert "cannot be found" in only("leaky_relu", done)["reason"]
     assert "4 results for 4 model ops (1 passed), 3 unexpected" in done.output
