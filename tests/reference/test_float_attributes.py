@@ -46,6 +46,21 @@ CALLS = [
         WIDE,
         lambda x: F.dropout(x, 0.3, training=False, mode="downscale_in_infer"),
     ),
+    ("fill_constant", {"value": 0.3, "dtype": 6}, WIDE, lambda x: paddle.full([], 0.3, x.dtype)),
+    ("fill_any_like", {"value": 0.3}, WIDE, lambda x: paddle.full_like(x, 0.3)),
+    (
+        "fill_constant_batch_size_like",
+        {"shape": [1], "value": 0.3, "dtype": 6},
+        WIDE,
+        lambda x: paddle._C_ops.full_batch_size_like(x, [1], x.dtype, 0.3, 0, 0, paddle.CPUPlace()),
+    ),
+    ("assign_value", {"shape": [1], "values": [0.3], "dtype": 6}, WIDE, lambda x: paddle.assign([0.3])),
+    (
+        "range",
+        {"start": 0.3, "end": 1.7, "step": 0.7, "dtype": 6},
+        WIDE,
+        lambda x: paddle.arange(0.3, 1.7, 0.7, x.dtype),
+    ),
     ("layer_norm", {"epsilon": 3e-4}, WIDE / 100, lambda x: F.layer_norm(x, [3], epsilon=3e-4)),
     *(
         (
@@ -67,7 +82,7 @@ def test_the_reference_computes_what_a_saved_program_does(op, attrs, x, call, tm
             paddle.static.data("x", x.shape, x.dtype.name),
         )
         (got,) = executor.run(feed={"x": x}, fetch_list=[call(fed)])
-    (want,) = catalogue()[op]({"X": x}, attrs).values()
+    (want,) = catalogue()[op](dict.fromkeys(catalogue()[op].required_inputs[:1], x), attrs).values()
     np.testing.assert_allclose(got, want, rtol=1e-14, strict=True)
 
 
