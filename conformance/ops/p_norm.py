@@ -43,6 +43,8 @@ RECORDS = [
         large_data=("distinct", "whole", "few", "first", "last"),
         models={"model": example("axis1 kept", [8, 512]), "model_rows": example("kept", [12, 49, 32])},
         examples={
+            # As F.normalize uses it. Paddle's marker pass lets no other form through.
+            "normalize": example("kept mixed dynamic"),
             "epsilon_unread": example("data:tiny", epsilon=0.5),
             "asvector_beats_axis": example("asvector", axis=1),
             "empty_row": example("neginf dynamic", [3, (0, 2, 4)]),

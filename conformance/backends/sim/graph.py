@@ -93,7 +93,8 @@ def _node(trt: Any, layer: Any, tensor_of: Callable[[Any], Tensor]) -> Node:
         raise NotModelled(f"input {len(given) - 1} of {layer.name}")
     inputs = tuple(None if each is None else tensor_of(each) for each in given)
     outputs = tuple(tensor_of(layer.get_output(index)) for index in range(layer.num_outputs))
-    is_quantized = any(each and each.dtype in _QUANTIZED.values() for each in (*inputs, *outputs))
+    others = outputs if kind == "CAST" else (*inputs, *outputs)  # A Cast reads the levels as plain numbers.
+    is_quantized = any(each and each.dtype in _QUANTIZED.values() for each in others)
     if is_quantized and kind not in (*QUANTIZING, "CONSTANT"):
         raise NotModelled(f"INT8 or FP8 tensors in {kind} layers, such as {layer.name}")
     settings: dict[str, Any] = {}

@@ -13,3 +13,8 @@ def einsum_product(ctx, inputs):
 def einsum_of_one(ctx, inputs):
     add, x = ctx.network.add_einsum, inputs["X"]
     return firsts(moved=add([x], "ji"), summed=add([x], "ij->i"))
+
+
+@probe("einsum_diagonal", counting(3, 3))
+def einsum_diagonal(ctx, inputs):
+    return firsts(Out=ctx.network.add_einsum([inputs["X"]], "ii->i"))

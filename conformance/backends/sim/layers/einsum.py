@@ -2,6 +2,7 @@ from typing import Any
 
 import numpy as np
 
+from conformance.backends.base import Refused
 from conformance.backends.sim.layers.table import NotModelled, flushed, models, require
 from reference.dtypes import Array, is_float
 
@@ -13,13 +14,18 @@ def einsum(*operands: Array, equation: str) -> Any:
     if not is_float(dtype):
         raise NotModelled(f"an Einsum of {dtype}")
     if len(terms) > 2 or any("." in term or len(set(term)) < len(term) for term in terms):
-        raise NotModelled(f"the Einsum {equation}: TensorRT 8 has no ellipsis, diagonal or third operand")
+        raise Refused(
+            "TensorRT",
+            f"TensorRT 8 would refuse {equation}: Einsum has no ellipsis, diagonal or third operand",
+        )
     sizes: dict[str, set[int]] = {}
     for term, operand in zip(terms, operands, strict=True):
         for label, size in zip(term, operand.shape, strict=True):
             sizes.setdefault(label, set()).add(size)
-    fits = all(len(each - {1}) <= 1 for each in sizes.values())
-    require(fits, f"Einsum {equation} of {[list(each.shape) for each in operands]}")
+    shapes = [list(each.shape) for each in operands]
+    require(
+        all(len(each) == 1 for each in sizes.values()), f"Einsum does not broadcast {shapes} in {equation}"
+    )
     if len(operands) == 1 and (moved := np.einsum(equation, operands[0].astype(np.float64))).ndim == len(
         sizes
     ):
