@@ -85,5 +85,8 @@ RECORDS = [
             "filters": example("grouped", Filter=[4, 2, 3, 2]),
             "stride_zero": example(strides=[1, 0]),
         },
+        quirks={
+            "it divides by 0 groups, and crashes": lambda a, *tensors: 0 in (a.groups, a.deformable_groups)
+        },
     )
 ]

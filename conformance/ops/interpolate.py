@@ -148,6 +148,7 @@ RECORDS = [
             "negative_scale": example("scale1", scale=[-1.0]),
             "scaled_away": example("scale1", scale=[0.1]),
             "method": example(interp_method="bilinear"),
+            "align_mode": example(align_mode=2),
             "rank4": example(X=[2, 3, 4, 5]),
             "zero_in_tensor": example("min", OutSize=values((0, 2, 3))),
         },

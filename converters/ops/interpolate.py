@@ -36,6 +36,7 @@ def linear_interp_v2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Te
         raise Unsupported(f"this converter has no {method}")
     ctx.require((ctx.rank(x), method) == (3, "linear"), f"{method} does not resize rank {ctx.rank(x)}")
     ctx.require(layout in ("NCHW", "NHWC", "AnyLayout"), f"unknown layout {layout!r}")
+    ctx.require(attrs["align_mode"] in (0, 1), "align_mode must be 0 or 1")
     return _interpolated(ctx, inputs, attrs)
 
 

@@ -122,6 +122,8 @@ def linear_interp_v2(
         raise Unsupported(f"there is no reference for {interp_method} under this name")
     if (x.ndim, interp_method) != (3, "linear"):
         raise InvalidInput(f"{interp_method} does not resize rank {x.ndim}")
+    if align_mode not in (0, 1):
+        raise InvalidInput(f"align_mode must be 0 or 1, not {align_mode}")
     rows = to_nchw(x[:, None] if data_layout == "NHWC" else x[:, :, None], data_layout)
     if not (width := rows.shape[3]):
         raise InvalidInput("an empty row cannot be resized")
