@@ -101,8 +101,8 @@ RECORDS = [
         models={"model": example("", [1, 256, 50, 84], anchor_sizes=[32.0, 64.0, 128.0, 256.0, 512.0])},
         invalid={"rank3": example(Input=[2, 3, 5])},
         quirks={
-            "only the legacy operator checks that its numbers are positive": lambda a, x: (
-                min([*a.anchor_sizes, *a.aspect_ratios, *a.stride]) <= 0
+            "only the legacy operator checks for positive sizes, ratios and strides": lambda a, x: any(
+                min(each, default=0) <= 0 for each in (a.anchor_sizes, a.aspect_ratios, a.stride)
             )
         },
     ),
