@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 
 from conformance.cases.data import FINITE, LONE, Draw
-from conformance.planning.calls import F
+from conformance.planning.calls import F, paddle
 from conformance.planning.images import weighted
 from conformance.planning.record import DTYPE, Factor, Input, Record, Row, example
 from conformance.planning.sizes import at
@@ -22,20 +22,20 @@ def _variances(draw: Draw) -> Array:
     )
 
 
-def _parameters(row: Row, count: int, *more: str) -> dict[str, Input]:
+def parameters(row: Row, count: int, *more: str) -> dict[str, Input]:
     """Paddle keeps them in fp32 for 16-bit data too."""
     return dict.fromkeys(
         [*row["_parameters"], *more], Input([count], "float64" if row[DTYPE] == "float64" else "float32")
     )
 
 
-def _channel_axis(row: Row) -> int:
-    return -1 if row["data_layout"] == "NHWC" else 1
+def channel_axis(row: Row) -> int:
+    return 1 if row["data_layout"] == "NCHW" else -1
 
 
 def _batch_inputs(row: Row) -> dict[str, Any]:
-    channels = weighted(row, row.shape[axis := row.axis(_channel_axis(row))])
-    return {"X": row.resized({axis: channels}), **_parameters(row, at(channels, "opt"), "Mean", "Variance")}
+    channels = weighted(row, row.shape[axis := row.axis(channel_axis(row))])
+    return {"X": row.resized({axis: channels}), **parameters(row, at(channels, "opt"), "Mean", "Variance")}
 
 
 def _batch_call(a: Any, x: Any, scale: Any, bias: Any, mean: Any, variance: Any) -> Any:
@@ -45,12 +45,17 @@ def _batch_call(a: Any, x: Any, scale: Any, bias: Any, mean: Any, variance: Any)
     )
 
 
+def _affine_inputs(row: Row) -> dict[str, Any]:
+    channels = weighted(row, row.shape[axis := row.axis(channel_axis(row))])
+    return {"X": row.resized({axis: channels}), **{slot: [at(channels, "opt")] for slot in ("Scale", "Bias")}}
+
+
 def _layer_inputs(row: Row) -> dict[str, Any]:
     begin = row["begin_norm_axis"]
     covered = [weighted(row, size) if row["_parameters"] else size for size in row.shape[begin:]]
     return {
         "X": row.shape[:begin] + covered,
-        **_parameters(row, math.prod(at(size, "opt") for size in covered)),
+        **parameters(row, math.prod(at(size, "opt") for size in covered)),
     }
 
 
@@ -59,26 +64,28 @@ def _layer_call(a: Any, x: Any, scale: Any, bias: Any) -> Any:
     return F.layer_norm(x, covered, scale, bias, a.epsilon) if 0 < a.begin_norm_axis < x.ndim else None
 
 
-_PARAMETERS: Factor = {"": ["Scale", "Bias"], "scale_only": ["Scale"], "bias_only": ["Bias"], "bare": []}
-_MAKERS = {"Scale": _signed, "Bias": _signed, "Mean": _signed, "Variance": _variances}
+PARAMETERS: Factor = {"": ["Scale", "Bias"], "scale_only": ["Scale"], "bias_only": ["Bias"], "bare": []}
+MAKERS = {"Scale": _signed, "Bias": _signed, "Mean": _signed, "Variance": _variances}
+ROW_DATA = (*FINITE, *LONE, "hundreds", "offset", "tiny", "first", "last")
+"""For an op that takes its own statistics."""
 
 RECORDS = [
     Record(
         "batch_norm",
         _batch_call,
-        saved_as={"batch_norm": "X Mean Variance Scale Bias"},
+        saved_as=dict.fromkeys(["batch_norm", "batch_norm_"], "X Mean Variance Scale Bias"),
         renamed={"data_format": "data_layout"},
         factors={
             "data_layout": {"nchw": "NCHW", "nhwc": "NHWC"},
             "epsilon": {"": 1e-5, "epsilon_large": 1e-3, "epsilon0": 0.0},
             "statistics": {"": {"is_test": True}, "frozen": {"use_global_stats": True}},
-            "_parameters": _PARAMETERS,
+            "_parameters": PARAMETERS,
         },
         inputs=_batch_inputs,
         ranks=(4, 2, 3, 5),
-        along=_channel_axis,
+        along=channel_axis,
         data=(*FINITE, "nan", "nonfinite"),
-        makers=_MAKERS,
+        makers=MAKERS,
         models={"model": example("", [1, 512, 7, 7])},
         examples={
             "epsilon_above_legacy": example(epsilon=0.01),
@@ -95,18 +102,39 @@ RECORDS = [
         },
     ),
     Record(
+        "affine_channel",
+        # Paddle 3 has no public function for it, and gets it from older models.
+        lambda a, x, scale, bias: paddle._C_ops.affine_channel(x, scale, bias, a.data_layout),
+        saved_as={"affine_channel": "X Scale Bias"},
+        factors={"data_layout": {"nchw": "NCHW", "nhwc": "NHWC", "any_layout": "AnyLayout"}},
+        inputs=_affine_inputs,
+        ranks=(4, 2, 3, 5, 6),
+        along=channel_axis,
+        data=(*FINITE, "nan", "nonfinite"),
+        makers=MAKERS,
+        models={"model": example("", [1, 256, 14, 14])},
+        invalid={
+            "rank1": example(X=[3]),
+            "channels": example(X=[2, 4, 5, 7]),
+            "one_scale": example(Scale=[1]),
+            "bias_of_rank2": example(Bias=[3, 1]),
+            "layout": example(data_layout="CHWN"),
+        },
+        quirks={"an empty input makes it divide by zero": lambda a, x, *_: not x.size},
+    ),
+    Record(
         "layer_norm",
         _layer_call,
         saved_as={"layer_norm": "X Scale Bias"},
         factors={
             "begin_norm_axis": {"last_axis": lambda row: row.rank - 1, "axis1": 1, "axis2": 2},
             "epsilon": {"": 1e-5, "epsilon_large": 1e-3, "epsilon_tiny": 1e-12},
-            "_parameters": _PARAMETERS,
+            "_parameters": PARAMETERS,
         },
         inputs=_layer_inputs,
         ranks=(3, 2, 4, 5, 6),
-        data=(*FINITE, *LONE, "hundreds", "offset", "tiny", "first", "last"),
-        makers=_MAKERS,
+        data=ROW_DATA,
+        makers=MAKERS,
         models={"model": example("", [16, 768])},
         invalid={
             "axis_zero": example("bare", begin_norm_axis=0),

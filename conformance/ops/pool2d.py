@@ -9,22 +9,22 @@ from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of
 from conformance.planning.record import SHAPE, Factor, Record, Row, example
 from conformance.planning.sizes import Sizes, at
-from reference.images import to_nchw
 
 
-def _call(a: Any, x: Any) -> Any:
+def call(a: Any, x: Any, space: str = "2d") -> Any:
     if a.global_pooling or a.pooling_type not in ("max", "avg"):
         return None
+    function = getattr(F, f"{'adaptive_' * a.adaptive}{a.pooling_type}_pool{space}")
     if a.adaptive and a.pooling_type == "max":
-        return F.adaptive_max_pool2d(x, a.ksize) if a.data_format == "NCHW" else None
+        return function(x, a.ksize) if a.data_format.startswith("NC") else None
     if a.adaptive:
-        return F.adaptive_avg_pool2d(x, a.ksize, a.data_format)
+        return function(x, a.ksize, a.data_format)
     if a.ceil_mode and a.padding_algorithm == "VALID":
         return None
     shared = {"ceil_mode": a.ceil_mode, "data_format": a.data_format}
     if a.pooling_type == "max":
-        return F.max_pool2d(x, a.ksize, a.strides, padding_of(a), **shared)
-    return F.avg_pool2d(x, a.ksize, a.strides, padding_of(a), exclusive=a.exclusive, **shared)
+        return function(x, a.ksize, a.strides, padding_of(a), **shared)
+    return function(x, a.ksize, a.strides, padding_of(a), exclusive=a.exclusive, **shared)
 
 
 def _inputs(row: Row) -> dict[str, Sizes]:
@@ -37,13 +37,15 @@ def _data(*kinds: str) -> Callable[[Row], tuple[str, ...]]:
     return lambda row: (*kinds, *(["posinf"] if row["pooling_type"] == "max" else LONE))
 
 
-def _with_index(attrs: dict[str, Any]) -> dict[str, Any]:
-    return {"ksize" if name == "kernel_size" else name: each for name, each in attrs.items()} | {
-        "pooling_type": "max"
-    }
+def whole(row: Row) -> list[int]:
+    return [at(side, "opt") for side in row.shape[2:]]
 
 
-_FACTORS: Mapping[str, Factor] = {
+def centred(row: Row) -> dict[str, Any]:
+    return {"paddings": [each // 2 for each in row["ksize"]]}
+
+
+FACTORS: Mapping[str, Factor] = {
     "pooling_type": {"max": "max", "avg": "avg"},
     "ksize": {
         "": [3, 4],
@@ -52,67 +54,66 @@ _FACTORS: Mapping[str, Factor] = {
         "k7x5": [7, 5],
         "k1x4": [1, 4],
         "k9x13": [9, 13],
-        "whole": lambda row: [at(side, "opt") for side in row.shape[2:]],
+        "whole": whole,
     },
     "strides": {"": [2, 3], "dense": [1, 1], "halved": [2, 2]},
-    "padding": {**PADDINGS, "centred": lambda row: {"paddings": [each // 2 for each in row["ksize"]]}},
+    "padding": {**PADDINGS, "centred": centred},
     "ceil_mode": {"": False, "ceil": True},
     "exclusive": {"": True, "counted": False},
     "windows": {"": {}, "adaptive": {"adaptive": True}, "global": {"global_pooling": True}},
     "data_format": LAYOUTS,
 }
 
-RECORDS = [
-    Record(
-        "pool2d",
-        _call,
-        saved_as={"pool2d": "X ksize"},
-        synonyms={"max_pool2d_with_index": _with_index},
-        factors=_FACTORS,
-        geometry=list(_FACTORS),
-        inputs=_inputs,
-        axes={"batch": (1, 2, 3), "channels": 3, "height": (6, 7, 12), "width": (7, 10, 13)},
-        along="width",
-        long=LONG_SIDE,
-        data=_data(*FINITE),
-        large_data=_data(*EXACT),
-        models={
-            "model": example("halved", [1, 64, 28, 28], ksize=[3, 3], paddings=[1, 1]),
-            "model_head": example("avg adaptive k1x1", [1, 2048, 7, 7]),
-        },
-        examples={
-            "large_sum": example("avg global fp16 data:equal", [1, 2, 257, 257]),
-            "same_by_size": example("halved same dynamic"),
-            "overhang": example("avg halved", ksize=[8, 3]),
-            "more_bins_than_pixels": example("avg adaptive dynamic", ksize=[8, 3]),
-            "bin_for_each_pixel": example("avg global", adaptive=True),
-        },
-        invalid={
-            "rank3": example("", [3, 7, 10]),
-            "one_size": example(ksize=[2]),
-            "three_pads": example(paddings=[1, 1, 1]),
-            "stride_zero": example("avg", strides=[0, 1]),
-            "type": example(pooling_type="min"),
-            "wide_window": example("avg dense", ksize=[10, 2]),
-        },
-        quirks={
-            "a maximum starts from the lowest float32, and keeps only a last NaN": lambda a, x: (
-                a.pooling_type == "max" and not (x > -np.inf).all()
-            ),
-            "a mean's divisor is rounded to fp16, where it may be infinite": lambda a, x: (
-                a.pooling_type == "avg"
-                and a.global_pooling
-                and x.dtype == np.float16
-                and math.prod(to_nchw(x, a.data_format).shape[2:]) > np.finfo(np.float16).max
-            ),
-        },
-        legacy_quirks={
-            "an unknown pooling_type leaves the output unwritten": lambda a, x: (
-                a.pooling_type not in ("max", "avg")
-            ),
-            "a maximum ignores `adaptive` but for its output's size": lambda a, x: (
-                a.pooling_type == "max" and a.adaptive
-            ),
-        },
-    )
-]
+POOL2D = Record(
+    "pool2d",
+    call,
+    saved_as={"pool2d": "X ksize"},
+    factors=FACTORS,
+    geometry=list(FACTORS),
+    inputs=_inputs,
+    axes={"batch": (1, 2, 3), "channels": 3, "height": (6, 7, 12), "width": (7, 10, 13)},
+    along="width",
+    long=LONG_SIDE,
+    data=_data(*FINITE),
+    large_data=_data(*EXACT),
+    models={
+        "model": example("halved", [1, 64, 28, 28], ksize=[3, 3], paddings=[1, 1]),
+        "model_head": example("avg adaptive k1x1", [1, 2048, 7, 7]),
+    },
+    examples={
+        "large_sum": example("avg global fp16 data:equal", [1, 2, 257, 257]),
+        "same_by_size": example("halved same dynamic"),
+        "overhang": example("avg halved", ksize=[8, 3]),
+        "more_bins_than_pixels": example("avg adaptive dynamic", ksize=[8, 3]),
+        "bin_for_each_pixel": example("avg global", adaptive=True),
+    },
+    invalid={
+        "rank3": example("", [3, 7, 10]),
+        "one_size": example(ksize=[2]),
+        "three_pads": example(paddings=[1, 1, 1]),
+        "stride_zero": example("avg", strides=[0, 1]),
+        "type": example(pooling_type="min"),
+        "wide_window": example("avg dense", ksize=[10, 2]),
+    },
+    quirks={
+        "a maximum starts from the lowest float32, and keeps only a last NaN": lambda a, x: (
+            a.pooling_type == "max" and not (x > -np.inf).all()
+        ),
+        "a mean's divisor is rounded to fp16, where it may be infinite": lambda a, x: (
+            a.pooling_type == "avg"
+            and a.global_pooling
+            and x.dtype == np.float16
+            and math.prod(x.shape[1:-1] if a.data_format.endswith("C") else x.shape[2:])
+            > np.finfo(np.float16).max
+        ),
+    },
+    legacy_quirks={
+        "an unknown pooling_type leaves the output unwritten": lambda a, x: (
+            a.pooling_type not in ("max", "avg")
+        ),
+        "a maximum ignores `adaptive` but for its output's size": lambda a, x: (
+            a.pooling_type == "max" and a.adaptive
+        ),
+    },
+)
+RECORDS = [POOL2D]

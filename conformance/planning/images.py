@@ -16,6 +16,14 @@ PADDINGS: Factor = {
     "same": {"padding_algorithm": "SAME", "paddings": [1, 1]},
     "valid": {"padding_algorithm": "VALID", "paddings": [1, 1]},
 }
+VOLUME_LAYOUTS: Factor = {"": "NCDHW", "ndhwc": "NDHWC"}
+VOLUME_PADDINGS: Factor = {
+    "": {"paddings": [0, 0, 0]},
+    "padded": {"paddings": [1, 0, 2]},
+    "uneven": {"paddings": [1, 0, 0, 2, 2, 1]},
+    "same": {"padding_algorithm": "SAME", "paddings": [1, 1, 1]},
+    "valid": {"padding_algorithm": "VALID", "paddings": [1, 1, 1]},
+}
 
 
 def in_layout(layout: str, channels_first: Sizes) -> Sizes:

@@ -4,9 +4,17 @@ from typing import Any
 import numpy as np
 
 from converters.context import Context
-from converters.extents import Extent, shape_of
-from converters.images import Pads, channels_first, pads_for, require_images, require_pair, with_channels
-from converters.moving import window
+from converters.extents import Extent
+from converters.images import (
+    Pads,
+    channels_first,
+    pads_for,
+    require_images,
+    require_pair,
+    spatial_sizes,
+    with_channels,
+    zero_padded,
+)
 from converters.registry import Attrs, Inputs, converter
 from converters.versions import Tensor
 from reference.dtypes import Array
@@ -17,39 +25,42 @@ Layers = Callable[[Context, Tensor, Array, Attrs, Pads], Tensor]
 @converter("conv2d")
 @converter("depthwise_conv2d")
 def conv2d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
-    return _converted(ctx, inputs, attrs, _convolution)
+    require_images(ctx, inputs["Input"], attrs["data_format"])
+    return converted(ctx, inputs, attrs, convolution)
 
 
 @converter("conv2d_transpose")
+@converter("depthwise_conv2d_transpose")
 def conv2d_transpose(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
-    return _converted(ctx, inputs, attrs, _deconvolution)
+    require_images(ctx, inputs["Input"], attrs["data_format"])
+    return converted(ctx, inputs, attrs, deconvolution)
 
 
-def _converted(ctx: Context, inputs: Inputs, attrs: Attrs, layers: Layers) -> dict[str, Tensor]:
+def converted(ctx: Context, inputs: Inputs, attrs: Attrs, layers: Layers) -> dict[str, Tensor]:
     x, filters, algorithm = inputs["Input"], inputs["Filter"], attrs["padding_algorithm"]
-    require_images(ctx, x, attrs["data_format"])
-    ctx.require(filters.ndim == 4 and filters.size > 0, "Filter must have rank 4 and not be empty")
+    rank = ctx.rank(x)
+    ctx.require(filters.ndim == rank and filters.size > 0, f"Filter must have rank {rank} and not be empty")
     ctx.require_dtype(x, filters.dtype.name)
     ctx.require(attrs["groups"] > 0 and len(filters) % attrs["groups"] == 0, "groups must divide Filter")
     for name in ("strides", "dilations"):
-        require_pair(ctx, name, attrs[name])
+        require_pair(ctx, name, attrs[name], rank - 2)
     if algorithm == "SAME":
-        attrs = {**attrs, "dilations": (1, 1)}
+        attrs = {**attrs, "dilations": [1] * (rank - 2)}
 
     def on_nchw(x: Tensor) -> Tensor:
-        sizes = shape_of(ctx, x)[-2:]
+        sizes = spatial_sizes(ctx, x)
         pads = pads_for(ctx, attrs["paddings"], algorithm, sizes, filters.shape[2:], attrs["strides"])
         return layers(ctx, x, filters, attrs, pads)
 
     return {"Output": channels_first(ctx, x, attrs["data_format"], on_nchw)}
 
 
-def _convolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pads) -> Tensor:
-    for size, span, (before, after) in zip(shape_of(ctx, x)[-2:], _spans(filters, attrs), pads, strict=True):
+def convolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pads) -> Tensor:
+    for size, span, (before, after) in zip(spatial_sizes(ctx, x), _spans(filters, attrs), pads, strict=True):
         (before + size + after).require_above(span - 1, "the filter must fit into the padded image")
     known = _known(pads)
     if not known:
-        x = _padded_at_run_time(ctx, x, pads)
+        x = zero_padded(ctx, x, pads)
     x = with_channels(ctx, x, filters.shape[1] * attrs["groups"])
     layer = _layer(ctx, ctx.network.add_convolution_nd, x, len(filters), filters, attrs)
     if known:
@@ -57,11 +68,13 @@ def _convolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pa
     return layer.get_output(0)
 
 
-def _deconvolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pads) -> Tensor:
-    wanted, extras = attrs["output_size"], attrs["output_padding"]
-    ctx.require({len(wanted), len(extras)} <= {0, 2}, "output_size and output_padding take two numbers")
+def deconvolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: Pads) -> Tensor:
+    wanted, extras, axes = attrs["output_size"], attrs["output_padding"], len(pads)
+    ctx.require(
+        {len(wanted), len(extras)} <= {0, axes}, f"output_size and output_padding take {axes} numbers"
+    )
     crops: Pads = []
-    for axis, size in enumerate(shape_of(ctx, x)[-2:]):
+    for axis, size in enumerate(spatial_sizes(ctx, x)):
         stride, (before, after) = attrs["strides"][axis], pads[axis]
         plain = (size - 1) * stride + _spans(filters, attrs)[axis] - before - after
         extra = -plain + wanted[axis] if wanted else Extent(ctx, extras[axis] if extras else 0)
@@ -73,15 +86,15 @@ def _deconvolution(ctx: Context, x: Tensor, filters: Array, attrs: Attrs, pads: 
     x = with_channels(ctx, x, len(filters))
     if max(attrs["strides"]) > 1 and max(attrs["dilations"]) > 1:
         # TensorRT-RTX builds no Deconvolution with both, so a first one only spreads the pixels out.
-        ones = np.ones((len(filters), 1, 1, 1), filters.dtype)
-        spreading = {**attrs, "dilations": (1, 1), "groups": len(ones)}
+        ones = np.ones((len(filters), 1, *[1] * axes), filters.dtype)
+        spreading = {**attrs, "dilations": [1] * axes, "groups": len(ones)}
         x = _layer(ctx, ctx.network.add_deconvolution_nd, x, len(ones), ones, spreading).get_output(0)
-        attrs = {**attrs, "strides": (1, 1)}
+        attrs = {**attrs, "strides": [1] * axes}
     layer = _layer(
         ctx, ctx.network.add_deconvolution_nd, x, filters.shape[1] * attrs["groups"], filters, attrs
     )
-    if not (known := _known(crops)):
-        return _padded_at_run_time(ctx, layer.get_output(0), [(-before, -after) for before, after in crops])
+    if not (known := _known(crops)) or (axes != 2 and min(known[1]) < 0):
+        return zero_padded(ctx, layer.get_output(0), [(-before, -after) for before, after in crops])
     if min(known[1]) < 0:  # The layer only crops. Beyond the filters' reach the output is zero.
         top_left, bottom_right = ([-crop for crop in side] for side in known)
         return ctx.network.add_padding_nd(layer.get_output(0), top_left, bottom_right).get_output(0)
@@ -108,10 +121,3 @@ def _known(pads: Pads) -> list[Sequence[int]]:
     """The pads before and the pads after, or nothing if only a run can tell them."""
     sides = [[each.size for each in side] for side in zip(*pads, strict=True)]
     return list(sides) if all(isinstance(each, int) for side in sides for each in side) else []
-
-
-def _padded_at_run_time(ctx: Context, x: Tensor, pads: Pads) -> Tensor:
-    shape, starts = shape_of(ctx, x), {}
-    for axis, (before, after) in enumerate(pads, len(shape) - 2):
-        starts[axis], shape[axis] = -before, before + shape[axis] + after
-    return window(ctx, x, shape, starts, mode="FILL")

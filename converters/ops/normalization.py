@@ -9,6 +9,7 @@ from converters.ops.reductions import reduce
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, Term, widened
 from converters.versions import Tensor
+from reference.dtypes import Array
 from reference.errors import Unsupported
 
 
@@ -45,6 +46,16 @@ def batch_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     return {"Y": channels_first(ctx, x, layout, scaled)}
 
 
+@converter("affine_channel")
+def affine_channel(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    x, layout = inputs["X"], attrs["data_layout"]
+    ctx.require_dtype(x, "float32")
+    ctx.require(layout in ("NCHW", "NHWC", "AnyLayout"), f"unknown data_layout {layout!r}")
+    ctx.require(ctx.rank(x) >= 2, f"X must have rank 2 or more, not {ctx.rank(x)}")
+    axis = ctx.axis(1 if layout == "NCHW" else -1, x)
+    return {"Out": scaled_and_shifted(Term(ctx, x), axis, inputs["Scale"], inputs["Bias"]).tensor}
+
+
 @converter("layer_norm")
 def layer_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     """TensorRT 8.5 has no Normalization layer. In fp16 the squares would overflow from 256 on."""
@@ -54,12 +65,8 @@ def layer_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     begin = ctx.axis(attrs["begin_norm_axis"], x)
     axes = list(range(begin, len(x.shape)))
 
-    def mean(term: Term) -> Term:
-        return Term(ctx, reduce(ctx, term.tensor, "AVG", axes, keep_dim=True))
-
     def formula(wide: Term) -> Term:
-        centred = wide - mean(wide)
-        result = centred / (mean(centred * centred) + epsilon).unary("SQRT")
+        result = standardized(wide, axes, epsilon)
         if "Scale" in inputs:
             result *= _spread(ctx, inputs, "Scale", begin)
         if "Bias" in inputs:
@@ -67,6 +74,27 @@ def layer_norm(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         return result
 
     return {"Y": widened(formula, Term(ctx, x)).tensor}
+
+
+def standardized(x: Term, axes: list[int], epsilon: float) -> Term:
+    def mean(term: Term) -> Term:
+        return Term(x.ctx, reduce(x.ctx, term.tensor, "AVG", axes, keep_dim=True))
+
+    centred = x - mean(x)
+    return centred / (mean(centred * centred) + epsilon).unary("SQRT")
+
+
+def by_channel(x: Term, axis: int, values: Array) -> Term:
+    """A parameter with a number for each channel, which broadcasts against `x`."""
+    x.ctx.require(values.ndim == 1, f"a parameter must have rank 1, not {values.ndim}")
+    shape_of(x.ctx, x.tensor)[axis].require_equal(values.size, f"a parameter is for {values.size} channels")
+    sizes = [values.size if each == axis else 1 for each in range(len(x.tensor.shape))]
+    return Term(x.ctx, x.ctx.constant(values.reshape(sizes), x.dtype))
+
+
+def scaled_and_shifted(x: Term, axis: int, scale: Array | None, bias: Array | None) -> Term:
+    scaled = x if scale is None else x * by_channel(x, axis, scale)
+    return scaled if bias is None else scaled + by_channel(x, axis, bias)
 
 
 def _spread(ctx: Context, inputs: Inputs, slot: str, begin: int) -> Term:

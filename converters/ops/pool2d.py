@@ -4,7 +4,14 @@ import numpy as np
 
 from converters.context import Context
 from converters.extents import Extent, extents, shape_of
-from converters.images import channels_first, pads_for, profile_sizes, require_images, require_pair
+from converters.images import (
+    channels_first,
+    pads_for,
+    profile_sizes,
+    require_images,
+    require_pair,
+    zero_padded,
+)
 from converters.moving import filled, joined, reshaped, window
 from converters.ops.reductions import reduce, spread
 from converters.registry import Attrs, Inputs, converter
@@ -14,20 +21,26 @@ from converters.versions import Tensor
 
 @converter("pool2d")
 def pool2d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
+    require_images(ctx, inputs["X"], attrs["data_format"])
+    return pooled(ctx, inputs, attrs)
+
+
+def pooled(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     x, layout = inputs["X"], attrs["data_format"]
-    require_images(ctx, x, layout)
+    axes = ctx.rank(x) - 2
+    ones = [1] * axes
     ctx.require(attrs["pooling_type"] in ("max", "avg"), f"unknown pooling_type {attrs['pooling_type']!r}")
-    ctx.require(len(attrs["ksize"]) == 2, "ksize must hold two numbers")
-    require_pair(ctx, "strides", attrs["strides"])
+    ctx.require(len(attrs["ksize"]) == axes, f"ksize must hold {axes} numbers")
+    require_pair(ctx, "strides", attrs["strides"], axes)
     if not attrs["global_pooling"]:
-        require_pair(ctx, "ksize", attrs["ksize"])
+        require_pair(ctx, "ksize", attrs["ksize"], axes)
     # These pads are not used, but bad ones are rejected in every mode.
-    pads_for(ctx, attrs["paddings"], attrs["padding_algorithm"], extents(ctx, (1, 1)), (1, 1), (1, 1))
+    pads_for(ctx, attrs["paddings"], attrs["padding_algorithm"], extents(ctx, ones), ones, ones)
 
     def on_nchw(x: Tensor) -> Tensor:
         if attrs["global_pooling"]:
             # With both flags, Paddle makes as many bins as there are pixels.
-            return _adaptive(ctx, x, attrs, [1, 1]) if not attrs["adaptive"] else x
+            return _adaptive(ctx, x, attrs, ones) if not attrs["adaptive"] else x
         if attrs["adaptive"]:
             return _adaptive(ctx, x, attrs, list(attrs["ksize"]))
         return _sliding(ctx, x, attrs, profile_sizes(ctx, "X", layout))
@@ -36,8 +49,8 @@ def pool2d(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
 
 
 def _adaptive(ctx: Context, x: Tensor, attrs: Attrs, counts: list[int]) -> Tensor:
-    axes, sizes = [ctx.axis(2, x), ctx.axis(3, x)], tuple(x.shape)[-2:]
-    if counts == [1, 1]:
+    axes, sizes = list(range(ctx.axis(2, x), len(x.shape))), tuple(x.shape)[-len(counts) :]
+    if max(counts) == 1:
         return _reduced(ctx, x, attrs, axes)
     if all(size > 0 and size % count == 0 for size, count in zip(sizes, counts, strict=True)):
         widths = [size // count for size, count in zip(sizes, counts, strict=True)]
@@ -74,13 +87,16 @@ def _sliding(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> Ten
     widths, strides = list(attrs["ksize"]), list(attrs["strides"])
     counts_padding = attrs["pooling_type"] == "avg" and not attrs["exclusive"]
     margins = [_margins(ctx, attrs, axis, sizes, counts_padding) for axis, sizes in enumerate(profile)]
-    if margins[0] and margins[1]:
-        before, after = map(list, zip(margins[0], margins[1], strict=True))
+    if all(margins):
+        before, after = map(list, zip(*filter(None, margins), strict=True))
         if counts_padding and any(before):
             # Paddle counts as much padding after the image as before it, whatever lies there.
             counted = list(map(min, before, after))
-            x = ctx.network.add_padding_nd(x, before, counted).get_output(0)
-            before, after = [0, 0], [pad - zeros for pad, zeros in zip(after, counted, strict=True)]
+            x = _with_zeros(ctx, x, before, counted)
+            before, after = (
+                [0] * len(before),
+                [pad - zeros for pad, zeros in zip(after, counted, strict=True)],
+            )
         layer = _pooling(ctx, x, attrs, widths, strides)
         layer.pre_padding, layer.post_padding = before, after
         return layer.get_output(0)
@@ -92,14 +108,20 @@ def _sliding(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> Ten
     return layer.get_output(0)
 
 
+def _with_zeros(ctx: Context, x: Tensor, before: list[int], after: list[int]) -> Tensor:
+    if len(before) == 2:
+        return ctx.network.add_padding_nd(x, before, after).get_output(0)
+    return zero_padded(ctx, x, list(zip(extents(ctx, before), extents(ctx, after), strict=True)))
+
+
 def _on_padded(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> Tensor:
     """For what the layer's own padding cannot give: pad first, and then put each mean's divisor right."""
     widths, strides, is_max = list(attrs["ksize"]), list(attrs["strides"]), attrs["pooling_type"] == "max"
-    shape, dtype, height = shape_of(ctx, x), ctx.dtype(x), ctx.axis(2, x)
-    sizes, padded, starts = shape[height:], list(shape), {}
+    shape, dtype, first = shape_of(ctx, x), ctx.dtype(x), ctx.axis(2, x)
+    sizes, padded, starts = shape[first:], list(shape), {}
     pads = pads_for(ctx, attrs["paddings"], attrs["padding_algorithm"], sizes, widths, strides)
     for axis, (size, width, stride, (before, after)) in enumerate(
-        zip(sizes, widths, strides, pads, strict=True), height
+        zip(sizes, widths, strides, pads, strict=True), first
     ):
         room = size + before + after - width + (stride - 1) * attrs["ceil_mode"]
         room.require_above(-2 * stride, f"a window of {width} does not fit into the padded image")
@@ -108,13 +130,23 @@ def _on_padded(ctx: Context, x: Tensor, attrs: Attrs, profile: list[range]) -> T
         starts[axis], padded[axis] = -before, (shape[axis].at_least(1) - 1) * stride + width
     ctx.needs_fp32 = True  # In fp16 the lowest float is -inf, and a sum may overflow.
     fill = float(np.finfo(np.float32).min) if is_max else 0
-    pooled = _pooling(ctx, filled(ctx, ctx.cast(x, "float32"), padded, starts, fill), attrs, widths, strides)
-    result = Term(ctx, window(ctx, pooled.get_output(0), shape, {}))
-    for place in () if is_max else range(2):
-        axis, (before, _), width = height + place, pads[place], widths[place]
+    layer = _pooling(ctx, filled(ctx, ctx.cast(x, "float32"), padded, starts, fill), attrs, widths, strides)
+    result = Term(ctx, window(ctx, layer.get_output(0), shape, {}))
+    for place in () if is_max else range(len(widths)):
+        axis, (before, _), width = first + place, pads[place], widths[place]
+        along = [shape[axis] if each == axis else Extent(ctx, 1) for each in range(len(shape))]
+        if ctx.implicit_batch:  # Its sizes are known, and it cannot build the integer layers below.
+            begins = np.arange(shape[axis].size) * strides[place] - before.size
+            limits = (
+                (0, sizes[place].size)
+                if attrs["exclusive"]
+                else (-before.size, sizes[place].size + before.size)
+            )
+            shares = (np.minimum(begins + width, limits[1]) - np.maximum(begins, limits[0])) / width
+            result /= Term(ctx, ctx.constant(shares.reshape([each.size for each in along]), "float32"))
+            continue
         most = (profile[place].stop + sum(attrs["paddings"]) + width) // strides[place] + 2
         steps = ctx.constant(np.arange(most) * strides[place], "int32")
-        along = [shape[axis] if each == axis else Extent(ctx, 1) for each in range(len(shape))]
         start = Term(ctx, reshaped(ctx, window(ctx, steps, [shape[axis]], {}), along))
         length, margin = (
             Term(ctx, spread(ctx, [each.size], start.tensor)) for each in (sizes[place], before)
@@ -135,7 +167,12 @@ def _margins(
     befores, afters, counts = set(), set(), {}
     for size in sizes:
         pads = pads_for(
-            ctx, attrs["paddings"], attrs["padding_algorithm"], [Extent(ctx, size)] * 2, widths, strides
+            ctx,
+            attrs["paddings"],
+            attrs["padding_algorithm"],
+            [Extent(ctx, size)] * len(widths),
+            widths,
+            strides,
         )
         before, after = (each.size for each in pads[axis])
         room = size + before + after - width + (stride - 1) * attrs["ceil_mode"]

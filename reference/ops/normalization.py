@@ -1,5 +1,6 @@
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def _batch_norm_rule(outcome: Outcome) -> Iterator[Close]:
     """A kernel may fold the parameters into x * factor + shift, whose terms can cancel."""
     x, given = outcome.inputs["X"], outcome.inputs
     scale, bias, mean, variance = (
-        _per_channel(given.get(slot), default, x, outcome.attrs["data_layout"])
+        per_channel(given.get(slot), default, x, outcome.attrs["data_layout"])
         for slot, default in (("Scale", 1), ("Bias", 0), ("Mean", 0), ("Variance", 1))
     )
     factor = abs(scale) / np.sqrt(abs(variance) + outcome.attrs["epsilon"]) + underflow(x.dtype)
@@ -57,7 +58,7 @@ def batch_norm(
     if mean is None or variance is None:
         raise InvalidInput("Mean and Variance are required")
     scale, bias, mean, variance = (
-        _per_channel(each, default, x, data_layout)
+        per_channel(each, default, x, data_layout)
         for each, default in ((scale, 1), (bias, 0), (mean, 0), (variance, 1))
     )
     if not epsilon >= 0:
@@ -68,20 +69,62 @@ def batch_norm(
     return np.asarray((x.astype(np.float64) - mean) / deviation * scale + bias).astype(x.dtype)
 
 
+def _affine_channel_rule(outcome: Outcome) -> Iterator[Close]:
+    """The terms can cancel. The product rounds, and under `mixed` a weight may round a tie the other way."""
+    x, layout = outcome.inputs["X"], _affine_layout(outcome.attrs["data_layout"])
+    scale, bias = (per_channel(magnitudes(outcome.inputs[slot]), 0, x, layout) for slot in ("Scale", "Bias"))
+    return arithmetic(outcome, ulps=1, slack=3 * step_roundoff(x.dtype) * (magnitudes(x) * scale + bias))
+
+
+@operator(
+    inputs=("X", "Scale", "Bias"),
+    weight_inputs=("Scale", "Bias"),
+    dtypes=("float32", "float64"),
+    rule=_affine_channel_rule,
+)
+def affine_channel(x: Array, scale: Array, bias: Array, *, data_layout: str = "AnyLayout") -> Array:
+    """x * scale + bias, by channel. The channels come last unless the layout is NCHW, so by default too."""
+    layout = _affine_layout(data_layout)
+    if x.ndim < 2:
+        raise InvalidInput(f"X must have rank 2 or more, not {x.ndim}")
+    result: Array = x.astype(np.float64) * per_channel(scale, 1, x, layout) + per_channel(bias, 0, x, layout)
+    return result.astype(x.dtype)
+
+
+def _affine_layout(layout: str) -> str:
+    if layout not in ("NCHW", "NHWC", "AnyLayout"):
+        raise InvalidInput(f"unknown data_layout {layout!r}")
+    return "NCHW" if layout == "NCHW" else "NHWC"
+
+
+@np.errstate(all="ignore")
+def standardized_slack(
+    rows: Array, epsilon: float, scale: Array, bias: Array, dtype: np.dtype[Any], errors: Array | None = None
+) -> Array:
+    """For `standardized` rows * scale + bias, where each element of a row may be off by its `errors`.
+
+    The statistics are sums in fp32, as in Paddle, and the variance is taken about the mean.
+    """
+    count = rows.shape[-1]
+    standard, deviation = standardized(rows, epsilon)
+    relative = count * wide_roundoff(dtype) + _ROUNDINGS * step_roundoff(dtype)
+    # The error of the mean, in deviations. It moves each element, and its square adds to the variance.
+    mean_size = abs(rows).sum(-1, keepdims=True) / count + underflow(dtype)
+    drift = (count + _ROUNDINGS) * wide_roundoff(dtype) * mean_size / deviation
+    slack = drift + abs(standard) * (relative + drift**2)
+    if errors is not None:
+        # Their root mean square bounds what they do to the mean, and to the deviation.
+        typical = np.sqrt((errors**2).sum(-1, keepdims=True) / count)
+        slack += (errors + typical * (1 + abs(standard))) / deviation
+    return np.asarray(abs(scale) * slack + 2 * step_roundoff(dtype) * (abs(bias) + underflow(dtype)))
+
+
 def _layer_norm_rule(outcome: Outcome) -> Iterator[Close]:
-    """The statistics are sums in fp32, as in Paddle, and the variance is taken about the mean."""
     x, attrs = outcome.inputs["X"], outcome.attrs
     rows = _rows(x, attrs["begin_norm_axis"])
-    count = rows.shape[1]
-    with np.errstate(all="ignore"):
-        standard, deviation = _standardized(rows, attrs["epsilon"])
-        relative = count * wide_roundoff(x.dtype) + _ROUNDINGS * step_roundoff(x.dtype)
-        # The error of the mean, in deviations. It moves each element, and its square adds to the variance.
-        mean_size = abs(rows).sum(1, keepdims=True) / count + underflow(x.dtype)
-        drift = (count + _ROUNDINGS) * wide_roundoff(x.dtype) * mean_size / deviation
-        scale = abs(_vector(outcome.inputs.get("Scale"), 1, count))
-        bias = abs(_vector(outcome.inputs.get("Bias"), 0, count)) + underflow(x.dtype)
-        slack = scale * (drift + abs(standard) * (relative + drift**2)) + 2 * step_roundoff(x.dtype) * bias
+    scale = vector(outcome.inputs.get("Scale"), 1, rows.shape[1])
+    bias = vector(outcome.inputs.get("Bias"), 0, rows.shape[1])
+    slack = standardized_slack(rows, attrs["epsilon"], scale, bias, x.dtype)
     return arithmetic(outcome, ulps=1, slack=slack.reshape(x.shape))
 
 
@@ -106,9 +149,9 @@ def layer_norm(
     """Normalise over the axes from `begin_norm_axis` on. Scale and Bias are flat, and cover those axes."""
     if not 0 < begin_norm_axis < x.ndim:
         raise InvalidInput(f"begin_norm_axis {begin_norm_axis} is outside [1, {x.ndim})")
-    standard, _ = _standardized(_rows(x, begin_norm_axis), _checked(epsilon))
+    standard, _ = standardized(_rows(x, begin_norm_axis), _checked(epsilon))
     count = standard.shape[1]
-    result: Array = standard * _vector(scale, 1, count) + _vector(bias, 0, count)
+    result: Array = standard * vector(scale, 1, count) + vector(bias, 0, count)
     return result.reshape(x.shape).astype(x.dtype)
 
 
@@ -116,10 +159,10 @@ def _rows(x: Array, begin: int) -> Array:
     return x.astype(np.float64).reshape(math.prod(x.shape[:begin]), math.prod(x.shape[begin:]))
 
 
-def _standardized(rows: Array, epsilon: float) -> tuple[Array, Array]:
+def standardized(rows: Array, epsilon: float) -> tuple[Array, Array]:
     """The rows with mean 0 and variance 1, and what they were divided by."""
-    centred = rows - rows.sum(1, keepdims=True) / rows.shape[1]
-    deviation = np.sqrt((centred**2).sum(1, keepdims=True) / rows.shape[1] + epsilon)
+    centred = rows - rows.sum(-1, keepdims=True) / rows.shape[-1]
+    deviation = np.sqrt((centred**2).sum(-1, keepdims=True) / rows.shape[-1] + epsilon)
     return centred / deviation, deviation
 
 
@@ -129,7 +172,7 @@ def _checked(epsilon: float) -> float:
     return float(np.float32(epsilon))
 
 
-def _vector(parameter: Array | None, default: float, count: int) -> Array:
+def vector(parameter: Array | None, default: float, count: int) -> Array:
     if parameter is None:
         return np.full(count, default, np.float64)
     if parameter.shape != (count,):
@@ -137,6 +180,6 @@ def _vector(parameter: Array | None, default: float, count: int) -> Array:
     return parameter.astype(np.float64)
 
 
-def _per_channel(parameter: Array | None, default: float, x: Array, layout: str) -> Array:
+def per_channel(parameter: Array | None, default: float, x: Array, layout: str) -> Array:
     axis = x.ndim - 1 if layout == "NHWC" else 1
-    return np.expand_dims(_vector(parameter, default, x.shape[axis]), tuple(range(1, x.ndim - axis)))
+    return np.expand_dims(vector(parameter, default, x.shape[axis]), tuple(range(1, x.ndim - axis)))

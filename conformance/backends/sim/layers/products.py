@@ -36,11 +36,21 @@ def softmax(x: Array, *, axes: int) -> Any:
     return flushed(np.exp(shifted - total).astype(x.dtype))
 
 
-@models("Normalization", implied=("compute_precision", "is_v2"), num_groups=[1])
+@models("Normalization", implied=("compute_precision", "is_v2"))
 def normalization(x: Array, scale: Array, bias: Array, *, axes: int, epsilon: float, num_groups: int) -> Any:
+    """Several groups split axis 1, and each shares its statistics. One group leaves that axis to `axes`."""
     wide: Any = flushed(x).astype(np.float64)
     listed = masked_axes(axes)
-    count = math.prod(x.shape[axis] for axis in listed)
+    if num_groups != 1:
+        if listed != tuple(range(2, x.ndim)):
+            raise NotModelled(f"a Normalization in groups over the axes {listed} at rank {x.ndim}")
+        require(x.shape[1] % num_groups == 0, f"{num_groups} groups of {x.shape[1]} channels")
+        wide, listed = wide.reshape(len(x), num_groups, math.prod(x.shape[1:]) // num_groups), (2,)
+        scale, bias = (
+            each.repeat(x.shape[1] // num_groups, 1) if each.shape[1] == num_groups else each
+            for each in (scale, bias)
+        )
+    count = math.prod(wide.shape[axis] for axis in listed)
     centred = wide - wide.sum(listed, keepdims=True) / count
     variance = (centred**2).sum(listed, keepdims=True) / count
-    return centred / (variance + epsilon) ** 0.5 * scale + bias
+    return (centred / (variance + epsilon) ** 0.5).reshape(x.shape) * scale + bias

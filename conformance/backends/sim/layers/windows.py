@@ -1,4 +1,4 @@
-"""Layers that slide a window over images. Sums are exact and rounded once, where a GPU rounds as it goes."""
+"""Layers that slide a window over images or volumes. Sums are exact and rounded once, unlike a GPU's."""
 
 import math
 from typing import Any
@@ -16,12 +16,12 @@ _SYMMETRIC = ("padding_nd",)
 
 
 def _require_images(x: Array, window: Dims, layer: str) -> None:
-    if len(window) != 2 or x.ndim != 4:
+    if len(window) not in (2, 3) or x.ndim != 2 + len(window):
         raise NotModelled(f"a {len(window)}-D {layer} at rank {x.ndim}")
 
 
 def _margins(x: Array, spans: Dims, strides: Dims, pre: Dims, post: Dims, mode: str) -> list[Dims]:
-    """For H and W: the padding before and after, and how far the last window may hang over that."""
+    """For each spatial axis: the padding before and after, and how far the last window may hang over that."""
     margins: list[Dims] = []
     for size, span, stride, before, after in zip(x.shape[2:], spans, strides, pre, post, strict=True):
         if mode in _SAME:
@@ -35,10 +35,14 @@ def _margins(x: Array, spans: Dims, strides: Dims, pre: Dims, post: Dims, mode: 
 
 
 def _patches(x: Array, spans: Dims, strides: Dims, margins: list[Dims], fill: float = 0) -> Array:
-    """A view of shape [N, C, output H, output W, *spans]."""
+    """A view of shape [N, C, *output sizes, *spans]."""
     widths = [(0, 0), (0, 0), *((before, after + overhang) for before, after, overhang in margins)]
-    windows = sliding_window_view(np.pad(x, widths, constant_values=fill), spans, (2, 3))
-    return np.asarray(windows[:, :, :: strides[0], :: strides[1]])
+    windows = sliding_window_view(np.pad(x, widths, constant_values=fill), spans, tuple(range(2, x.ndim)))
+    return np.asarray(windows[_every((1, 1, *strides))])
+
+
+def _every(steps: Dims) -> tuple[slice, ...]:
+    return tuple(slice(None, None, step) for step in steps)
 
 
 def _spans(taps: Dims, dilations: Dims) -> Dims:
@@ -51,13 +55,14 @@ def _operand(values: Array, like: Array) -> Array:
 
 def _mixed(matrices: Array, images: Array) -> Array:
     """One tap of the filters, [groups, maps, channels], applied to every pixel."""
-    (groups, maps, channels), (batch, _, height, width) = matrices.shape, images.shape
-    products = np.ascontiguousarray(matrices) @ images.reshape(batch, groups, channels, height * width)
-    return np.asarray(products.reshape(batch, groups * maps, height, width))
+    (groups, maps, channels), (batch, _, *sizes) = matrices.shape, images.shape
+    products = np.ascontiguousarray(matrices) @ images.reshape(batch, groups, channels, math.prod(sizes))
+    return np.asarray(products.reshape(batch, groups * maps, *sizes))
 
 
 def _biased(sums: Array, bias: Array, x: Array) -> Array:
-    return flushed((sums + _operand(bias, x)[:, None, None] if bias.size else sums).astype(x.dtype))
+    by_channel = _operand(bias, x).reshape(bias.size, *[1] * (x.ndim - 2))
+    return flushed((sums + by_channel if bias.size else sums).astype(x.dtype))
 
 
 @models("Convolution", implied=_SYMMETRIC, padding_mode=_EXPLICIT + _SAME)
@@ -80,11 +85,11 @@ def convolution(
     kernel = kernel if kernel_tensor is None else kernel_tensor
     spans = _spans(kernel_size_nd, dilation_nd)
     margins = _margins(x, spans, stride_nd, pre_padding, post_padding, padding_mode)
-    patches = _patches(_operand(x, x), spans, stride_nd, margins)[..., :: dilation_nd[0], :: dilation_nd[1]]
+    patches = _patches(_operand(x, x), spans, stride_nd, margins)[(..., *_every(dilation_nd))]
     filters = _operand(kernel, x).reshape(num_groups, num_output_maps // num_groups, -1, *kernel_size_nd)
-    sums = np.zeros((len(x), num_output_maps, *patches.shape[2:4]))
-    for row, column in np.ndindex(kernel_size_nd):
-        sums += _mixed(filters[..., row, column], patches[..., row, column])
+    sums = np.zeros((len(x), num_output_maps, *patches.shape[2 : x.ndim]))
+    for tap in np.ndindex(kernel_size_nd):
+        sums += _mixed(filters[(..., *tap)], patches[(..., *tap)])
     return _biased(sums, bias, x)
 
 
@@ -111,14 +116,17 @@ def deconvolution(
         if totals.min() < 0:
             raise NotModelled("a Deconvolution with SAME_UPPER padding and a stride above its filters' span")
         pre_padding, post_padding = tuple(totals // 2), tuple(totals - totals // 2)
-    (top, left), (bottom, right) = pre_padding, np.subtract(sums.shape[2:], post_padding)
-    require(top < bottom and left < right, "the padding of a Deconvolution trims its whole output")
+    kept = list(map(slice, pre_padding, np.subtract(sums.shape[2:], post_padding)))
+    require(
+        all(each.start < each.stop for each in kept), "the padding of a Deconvolution trims its whole output"
+    )
     images = _operand(x, x)
     filters = _operand(kernel, x).reshape(num_groups, -1, num_output_maps // num_groups, *kernel_size_nd)
-    for row, column in np.ndindex(kernel_size_nd):
-        reached = sums[:, :, row * dilation_nd[0] :: stride_nd[0], column * dilation_nd[1] :: stride_nd[1]]
-        reached[:, :, : x.shape[2], : x.shape[3]] += _mixed(filters[..., row, column].swapaxes(1, 2), images)
-    return _biased(sums[:, :, top:bottom, left:right], bias, x)
+    for tap in np.ndindex(kernel_size_nd):
+        firsts = np.multiply(tap, dilation_nd)
+        reached = map(slice, firsts, firsts + spread, stride_nd)
+        sums[(..., *reached)] += _mixed(filters[(..., *tap)].swapaxes(1, 2), images)
+    return _biased(sums[(..., *kept)], bias, x)
 
 
 @models(
@@ -141,7 +149,8 @@ def pooling(
     def over_windows(combine: np.ufunc, images: Array, margins: list[Dims], fill: float = 0) -> Any:
         patches = _patches(images, window_size_nd, stride_nd, margins, fill)
         # With the taps outermost, NumPy combines whole images at a time.
-        return combine.reduce(np.ascontiguousarray(patches.transpose(4, 5, 0, 1, 2, 3)), (0, 1))
+        by_tap = patches.transpose(*range(x.ndim, patches.ndim), *range(x.ndim))
+        return combine.reduce(np.ascontiguousarray(by_tap), tuple(range(len(window_size_nd))))
 
     counted = np.ones((1, 1, *x.shape[2:]))
     counts = over_windows(np.add, counted, margins)
