@@ -81,8 +81,8 @@ def _of_extent(target: Target, policy: Policy) -> Iterator[Finding]:
     yield from map(Finding, [*target.gaps(), *target.missing_shards()])
     if len(target.runs) > 1 and not target.runs[0].selection.fingerprint:
         yield Finding("the shards have no fingerprint, so they may be of different runs")
-    if target.filters:
-        yield Finding(f"the run is filtered by {' '.join(target.filters)}", shuts=not policy.allow_filtered)
+    if filters := target.narrowing_filters:
+        yield Finding(f"the run is filtered by {' '.join(filters)}", shuts=not policy.allow_filtered)
 
 
 def _of_results(target: Target, policy: Policy) -> Iterator[Finding]:

@@ -90,6 +90,12 @@ class Result(msgspec.Struct, omit_defaults=True):
     rerun: str = ""
     """The command that runs this case again."""
     latency: Latency | None = None
+    notes: list[str] = []
+    """What the result does not show. Each is a phrase, and then maybe a colon and its details."""
+    output_errors: dict[str, Accuracy] = {}
+    """For a whole model: the errors of each output."""
+    diverges_at: list[str] = []
+    """For a whole model that is wrong: the fewest ops that are so by themselves, written as in `model_ops`."""
 
 
 class Environment(msgspec.Struct):

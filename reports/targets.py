@@ -26,6 +26,12 @@ class Target:
         return self.runs[0].selection.filters
 
     @property
+    def narrowing_filters(self) -> list[str]:
+        """A model's sizes, inputs and precision say how it is deployed, and leave nothing out."""
+        deployed = ("--model ", "--shape ", "--input ", "--dtype fp32", "--dtype mixed", "--dtype fp16")
+        return [each for each in self.filters if not (model_of(self.runs[0]) and each.startswith(deployed))]
+
+    @property
     def matrix(self) -> int:
         """The edition of the built-in matrix, or 0 for other cases."""
         is_own = any(each.startswith(("--cases", "--model")) for each in self.filters)
@@ -89,10 +95,18 @@ def targets_of(runs: Sequence[Run]) -> list[Target]:
         if home := next((target for target in targets if _continues(target, run)), None):
             home.runs.append(run)
             continue
-        label = run.environment.label
+        label = " of ".join(filter(None, [run.environment.label, model_of(run)]))
         labels[label] += 1
         targets.append(Target(label if labels[label] == 1 else f"{label} #{labels[label]}", [run]))
     return targets
+
+
+def model_of(run: Run) -> str:
+    """Its path as it was given, and its precision if that is not fp32."""
+    options = [each.partition(" ") for each in run.selection.filters]
+    path = next((value for name, _, value in options if name == "--model"), "")
+    precisions = [value for name, _, value in options if name == "--dtype" and value in ("mixed", "fp16")]
+    return path and " in ".join(filter(None, [path, " and ".join(precisions)]))
 
 
 def _continues(target: Target, run: Run) -> bool:

@@ -1,13 +1,13 @@
 """The line that every report opens or ends on. It describes the runs; the gate decides on a release."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reports.results import has_verdict
+from reports.results import Result, has_verdict
 from reports.tally import PARTLY_JUDGED, outcome
 from reports.targets import Target
-from reports.wording import counted, some_of
+from reports.wording import counted, error_and_share, some_of
 
 WITHOUT_CONVERTERS = ("paddle", "reference")
 
@@ -54,10 +54,32 @@ def verdict_on(targets: Sequence[Target]) -> Verdict:
 
 
 def _model_coverage(targets: Sequence[Target]) -> str:
-    results = [result for target in targets for result in target.results]
-    ops = sum(len(result.model_ops) for result in results)
-    passed = sum(len(result.model_ops) for result in results if outcome(result) == "pass")
-    return f" for {counted(ops, 'model op')} ({passed:,} passed)" if ops else ""
+    """An op has passed if all of its results have, on every target."""
+    ops: dict[tuple[str, str], bool] = {}
+    for target in targets:
+        path = next((each for each in target.filters if each.startswith("--model")), "")
+        for result in target.results:
+            for label in result.model_ops:
+                ops[path, label] = ops.get((path, label), True) and outcome(result) == "pass"
+    return f" for {counted(len(ops), 'model op')} ({sum(ops.values()):,} passed)" if ops else ""
+
+
+def _notes(results: Sequence[Result]) -> Iterator[str]:
+    """A note that differs between results is given once, with the ops that have it."""
+    by_phrase: dict[str, list[tuple[str, Result]]] = defaultdict(list)
+    for result in results:
+        for note in result.notes:
+            by_phrase[note.partition(": ")[0]].append((note, result))
+    for phrase, noted in by_phrase.items():
+        labels = list(dict.fromkeys(label for _, result in noted for label in result.model_ops))
+        if not labels or (len(noted) == len(results) and len({note for note, _ in noted}) == 1):
+            yield noted[0][0]
+        else:
+            yield f"{phrase} for {counted(len(labels), 'op')}: {some_of(labels, 8)}"
+    for result in results:
+        for name, accuracy in result.output_errors.items():
+            if name.startswith("output"):
+                yield f"{result.id}: {name} {error_and_share(accuracy)}"
 
 
 def _caveats(target: Target) -> Iterator[str]:
@@ -81,12 +103,16 @@ def _caveats(target: Target) -> Iterator[str]:
         yield f"{counted(count, 'case')} of {what[0]} would fail if {what[1]}, which NVIDIA allows"
     if target.results and not target.tally.outcomes["pass"]:
         yield "no case passed"
-    if target.filters:
-        yield f"filtered by {' '.join(target.filters)}"
+    if target.narrowing_filters:
+        yield f"filtered by {' '.join(target.narrowing_filters)}"
+    yield from _notes(target.results)
     if len(target.runs) == 1 and (shard := target.runs[0].selection.shard):
         yield "only shard {}/{}".format(*shard)
     if unchecked := [each for each in target.results if each.model_ops and each.status == "unsupported"]:
-        count, names = sum(len(each.model_ops) for each in unchecked), sorted({each.op for each in unchecked})
+        count, names = (
+            len({label for each in unchecked for label in each.model_ops}),
+            sorted({each.op for each in unchecked}),
+        )
         yield f"not shown to convert: {counted(count, 'op')} of the model ({some_of(names, 20)})"
     if partly := target.tally.outcomes[PARTLY_JUDGED]:
         yield f"{counted(partly, 'case')} passed with outputs that were not judged"

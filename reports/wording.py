@@ -34,6 +34,13 @@ def ulps_beside_bound(accuracy: Accuracy | None) -> str:
     return f"{error} / {accuracy.bound_ulp:g}"
 
 
+def error_and_share(accuracy: Accuracy) -> str:
+    if accuracy.max_abs is None or accuracy.max_ulp is None:
+        return "is off without bound"
+    share = f", {accuracy.max_ulp / accuracy.bound_ulp:.1%} of its bound" if accuracy.bound_ulp else ""
+    return f"is off by up to {accuracy.max_abs:.3g}{share}" if accuracy.max_abs else "is exact"
+
+
 def describe_mismatch(mismatch: Mismatch) -> str:
     return f"{mismatch.output}{mismatch.index}: got {mismatch.got}, expected {mismatch.expected}"
 
@@ -50,6 +57,7 @@ def explanation(result: Result, mismatches: int = 1) -> list[str]:
         result.name and f"name: {result.name}",
         f"in the model: {some_of(result.model_ops)}" if result.model_ops else "",
         result.reason,
+        f"diverges at: {some_of(result.diverges_at, 8)}" if result.diverges_at else "",
         *(
             describe_mismatch(each)
             for each in result.mismatches[:mismatches]
