@@ -4,6 +4,8 @@ import faulthandler
 import gc
 import multiprocessing
 import os
+import re
+import resource
 import signal
 import sys
 import tempfile
@@ -11,9 +13,12 @@ import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 T = TypeVar("T")
+SPARE_MEMORY = 4 << 30
+"""What the copy may allocate. An export can fold a range of 2^31 numbers, and so starve the whole machine."""
 
 
 class Aborted(Exception):
@@ -53,9 +58,19 @@ class Forked:
         raise Aborted(how, self._log.read())
 
 
+def _limit_memory() -> None:
+    """Only Linux says what is in use, and enforces this limit."""
+    status = Path("/proc/self/status")
+    if used := status.exists() and re.search(r"VmData:\s*(\d+) kB", status.read_text()):
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, ((int(used[1]) << 10) + SPARE_MEMORY, hard))
+
+
 def _serve(pipe: Connection, parents_end: Connection, log: IO[Any]) -> None:
     parents_end.close()
     faulthandler.disable()
+    _limit_memory()
     gc.freeze()  # The worker's garbage may hold CUDA objects, which only it can free.
     for stream in (1, 2):
         os.dup2(log.fileno(), stream)
