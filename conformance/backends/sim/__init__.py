@@ -11,6 +11,12 @@ from conformance.cases.case import EngineSpec
 from conformance.runs.options import Target
 from reports.results import Environment
 
+_NOT_IN_RTX = {
+    "Strided & Dilated Deconv": "a strided and dilated Deconvolution",
+    "given the first two dimensions must be > 1": "a Normalization of fewer than two elements",
+}
+"""What it cannot build and another TensorRT may, by words of its refusal."""
+
 
 class SimBackend(NetworkBackend):
     emulates_fp16 = True
@@ -30,10 +36,9 @@ class SimBackend(NetworkBackend):
         try:
             self.plan(definition, self.configure(definition))
         except Refused as refusal:
-            if "Strided & Dilated Deconv" in str(refusal):
-                raise NotModelled(
-                    "a strided and dilated Deconvolution, which TensorRT-RTX lacks"
-                ) from refusal
+            for words, what in _NOT_IN_RTX.items():
+                if words in str(refusal):
+                    raise NotModelled(f"{what}, which TensorRT-RTX lacks") from refusal
             if not _lacks_only_a_kernel(refusal):
                 raise
         network = loops.folded(graph.read(self.trt, definition.network))
