@@ -11,17 +11,13 @@ from conformance.planning.unary import unary
 from reference.dtypes import Array
 
 
-def _channel_axis(row: Row) -> int:
-    return 1 if row["data_format"] == "NCHW" and row.rank > 1 else -1
-
-
 def _prelu_inputs(row: Row) -> dict[str, Any]:
     mode, is_scalar = row["mode"], row["_slopes"] == "scalar"
     row.require(mode == "all" or not is_scalar)
     if mode == "all":
         return {"X": row.shape, "Alpha": [] if is_scalar else [1]}
     row.require(row.rank)
-    axes = [row.axis(_channel_axis(row))] if mode == "channel" else range(1, row.rank)
+    axes = [row.axis(1 if row["data_format"] == "NCHW" else -1)] if mode == "channel" else range(1, row.rank)
     sizes = {axis: weighted(row, row.shape[axis]) for axis in axes}
     counts = [at(size, "opt") for size in sizes.values()]
     return {"X": row.resized(sizes), "Alpha": counts if mode == "channel" else [1, *counts]}
@@ -59,7 +55,6 @@ RECORDS = [
             "_slopes": {"": "vector", "scalar_slope": "scalar"},
         },
         inputs=_prelu_inputs,
-        along=_channel_axis,
         data=USUAL,
         makers={"X": clear_of_overflow, "Alpha": _slopes},
         models={"model": example("", [1, 64, 28, 28])},
@@ -74,7 +69,7 @@ RECORDS = [
             "wrong_channels": example(Alpha=[4]),
             "one_slope_for_channels": example(Alpha=[1]),
             "many_slopes_for_all": example("all", Alpha=[5]),
-            "channels_of_a_vector": example("rank1"),
+            "channels_of_a_vector": example("all rank1", mode="channel", Alpha=[17]),
             "wrong_elements": example("element", Alpha=[1, 5, 1]),
             "element_rank": example("element", Alpha=[5, 7]),
             "unknown_mode": example(mode="row"),

@@ -81,7 +81,8 @@ def logsigmoid(x: Array) -> Array:
 def _mish_slack(terms: Terms) -> Array:
     """x scales the error of softplus, by the slope of tanh, and tanh's own, which may be rounded too."""
     inner = softplus(terms.x, threshold=terms.attrs["threshold"])
-    error = _log_of_sum_error(terms.x, terms) / np.cosh(inner) ** 2 + tanh_error(inner)
+    of_inner = _log_of_sum_error(terms.x, terms)
+    error = of_inner / np.cosh(inner) ** 2 + tanh_error(abs(inner) + of_inner)
     return np.asarray(abs(terms.x) * error + terms.eps / 2 * abs(terms.out))
 
 

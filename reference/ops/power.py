@@ -40,8 +40,12 @@ def _exponent(terms: Terms) -> Array:
     return terms.inputs.get("FactorTensor", np.array(terms.attrs["factor"])).reshape(())
 
 
-def _by_square_root(terms: Terms) -> Iterator[Array]:
-    """A kernel may take a square root, which makes NaN of -inf and keeps the sign of zero."""
+def _other_powers(terms: Terms) -> Iterator[Array]:
+    """A kernel may round the exponent to the dtype, as Paddle's PowFunctor does.
+
+    It may also take a square root, which makes NaN of -inf and keeps the sign of zero.
+    """
+    yield _power(terms.x, _exponent(terms).astype(terms.dtype).astype(np.float64))
     if abs(exponent := _exponent(terms)) == 0.5:
         root = np.sqrt(np.where(abs(terms.x) < TINY, terms.x * 0, terms.x))
         is_corner = np.isneginf(terms.x) | (root == 0)
@@ -54,7 +58,7 @@ def _by_square_root(terms: Terms) -> Iterator[Array]:
     dtypes=FLOATS + INTEGERS,
     ulps=2,
     slack=lambda t: _power_error(t, t.x, _exponent(t)) + underflow(t),
-    also=_by_square_root,
+    also=_other_powers,
 )
 def power(x: Array, factor_tensor: Array | None = None, *, factor: float = 1.0) -> Array:
     if factor_tensor is not None and factor_tensor.size != 1:
