@@ -133,6 +133,14 @@ RECORDS = [
         along="axes",
         models={"model": example("final tail", [1, 300, 84])},
         examples={
+            # The commonest forms, which all that converts this op takes: one axis, fixed bounds and fp32.
+            **{
+                f"only_{labels.replace(' ', '_')}": example(labels)
+                for index in ("tail", "second decreased", "last decreased", "backward")
+                for labels in (index, f"{index} number")
+            },
+            "every_second": example("number", [3, 6], starts=[0], ends=[_END], steps=[2]),
+            "any_batch": example("dynamic", [(1, 2, 4), 6]),
             "leap": example("number", steps=[_END]),
             "to_the_end": example("number dynamic", ends=[2**63 - 1]),
             "far_end": example("number longest", starts=[2049], ends=[66_001]),
