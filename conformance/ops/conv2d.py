@@ -6,7 +6,7 @@ from typing import Any
 from conformance.cases.data import EXACT, FINITE, like_weights
 from conformance.planning.calls import F
 from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of, weighted
-from conformance.planning.record import SHAPE_MODE, Factor, Record, Row, example
+from conformance.planning.record import SHAPE, SHAPE_MODE, Factor, Record, Row, example
 from conformance.planning.sizes import Size, Sizes, at, derived
 
 _ROOM = {2: 12, 3: 3}
@@ -45,6 +45,7 @@ def inputs_of(is_transposed: bool, row: Row) -> dict[str, Sizes]:
 
 
 def _depthwise_transposed_inputs(row: Row) -> dict[str, Sizes]:
+    row.require(row.labels[SHAPE] != "empty_axis")  # An image with no pixels has nothing to spread.
     # TensorRT-RTX takes minutes to build these together.
     row.require(not (row["groups"] > 1000 and row.labels["dilations"] and row.labels["strides"]))
     return inputs_of(True, row)
@@ -70,6 +71,7 @@ def convolution(
     usual: dict[str, Any] = {
         "inputs": functools.partial(inputs_of, "transpose" in op),
         "axes": {**_IMAGE, "filters": 12},
+        "along": "channels",
         "makers": {"Filter": like_weights},
     }
     return Record(
@@ -77,7 +79,6 @@ def convolution(
         call,
         factors={**geometry, **others},
         geometry=list(geometry),
-        along="channels",
         long=LONG_SIDE,
         data=FINITE,
         large_data=EXACT,
@@ -221,6 +222,7 @@ RECORDS = [
         {"groups": {"": every_channel}, **_WIDTHS},
         inputs=_depthwise_transposed_inputs,
         axes=_IMAGE,
+        along="width",  # It sums no channels, and thousands of groups are slow to build.
         saved_as={"depthwise_conv2d_transpose": "Input Filter output_size"},
         models={
             "model": example("halved k4x4", [1, 256, 10, 10], paddings=[1, 1]),
