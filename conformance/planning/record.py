@@ -74,6 +74,11 @@ class Record:
     """The call that proves the reference, where Paddle's CPU does not compute the one above as it should."""
     is_graph: bool = False
     """Whether it is several ops of Paddle's, and so has no name or kernel there."""
+    fused_results: Sequence[str] = ()
+    """Only of a fused op that Paddle's CPU lacks: whether each result is a "tensor" or a "list".
+
+    Its call spells out the unfused ops. In the model that a route is given, the op takes their place.
+    """
 
     factors: Mapping[str, Factor] = field(default_factory=dict)
     """A factor sets the attribute of its name, or with a dict several. Any other is read by `inputs`."""

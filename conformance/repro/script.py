@@ -19,6 +19,7 @@ from conformance.execution.worker import Raised
 from conformance.repro import calls
 from conformance.repro.rules import judging_of
 from conformance.repro.shrink import Failure
+from conformance.routes import fusion
 from conformance.routes.paddle2onnx import options_of
 from conformance.routes.program import wants_fp16
 from conformance.runs.options import Target
@@ -57,6 +58,7 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             call=call_of(
                 spec, {name: each.shape for name, each in inputs.items()}, as_proof=not route.script
             ),
+            fusion=fusion,
             op=catalogue().get(spec.op),
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},

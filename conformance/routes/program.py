@@ -14,6 +14,7 @@ from conformance.backends.base import Difference, Engine
 from conformance.backends.paddle.api import call_of, evaluated
 from conformance.cases.case import EngineSpec, Range
 from conformance.routes.base import Definition, Route
+from conformance.routes.fusion import fuse, fusion_of
 from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Lacking
 from reports.errors import UsageError
@@ -73,6 +74,8 @@ class ProgramRoute(Route):
             fed = [operands[name] for name, each in spec.inputs.items() if not each.weights]
             path, executor = Path(folder, "model"), static.Executor(place)
             static.save_inference_model(str(path), fed, outputs, executor, program=program)
+            if fusion := fusion_of(spec):
+                fuse(str(path), **fusion)
             try:
                 loaded = static.load_inference_model(str(path), executor)[0]
             except RuntimeError as error:  # As with an attribute that is NaN.

@@ -84,7 +84,8 @@ class PaddleBackend(Backend):
         record = records().get(spec.op)
         if not record or record.is_graph or spec.dtype not in record.reference.dtypes:
             return ""
-        kernels = self._kernels[next(iter(record.paddle3), "topk")]  # Only top_k has no name there.
+        name = next(iter(record.paddle3), "topk")  # Only top_k has no name there.
+        kernels = self._kernels["layer_norm" if record.fused_results else name]  # Its parts: fp32 and fp64.
         has_one = any(re.fullmatch(rf"\(CPU, (?!ONEDNN).*, {spec.dtype}\)", each) for each in kernels)
         return "" if has_one else f"Paddle has no {spec.dtype} CPU kernel for {spec.op}"
 
