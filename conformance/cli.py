@@ -17,6 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # The boxed help gives every flag a value, as in `--tf32 <bool>`.
 )
 
 

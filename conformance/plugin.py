@@ -207,6 +207,6 @@ class Plugin:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._has_ledger:
             text = io.StringIO()
-            print_summary(self.session.ledger.run, Console(file=text))
+            print_summary(self.session.ledger.run, Console(file=text), self._config.get_verbosity() > 0)
             terminalreporter.section("conformance")
             terminalreporter.write(text.getvalue())

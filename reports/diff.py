@@ -12,22 +12,37 @@ from reports.wording import counted
 
 SLOWER_PERCENT = 10.0
 
-Kind = Literal["newly failing", "newly unsupported", "no longer judged", "missing", "slower", "fixed"]
+Kind = Literal[
+    "newly failing",
+    "new and failing",
+    "newly unsupported",
+    "no longer judged",
+    "missing",
+    "slower",
+    "otherwise changed",
+    "fixed",
+    "new",
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+WORSE: tuple[Kind, ...] = ("newly failing", "newly unsupported", "no longer judged", "missing", "slower")
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
     kind: Kind
-    before: Result
+    id: str
+    before: Result | None
     after: Result | None
 
     @property
     def detail(self) -> str:
-        old, new = self.before.latency, self.after.latency if self.after else None
+        old, new = (each and each.latency for each in (self.before, self.after))
         if self.kind == "slower" and old and new:
             return f"{old.median_us:.2f} to {new.median_us:.2f} us, {new.median_us / old.median_us - 1:+.0%}"
-        return f"{outcome(self.before)} to {outcome(self.after) if self.after else 'absent'}"
+        was, now = (outcome(each) if each else "absent" for each in (self.before, self.after))
+        if was == now and self.after and self.kind == "otherwise changed":
+            return f"{now}, {'now' if self.after.unexpected else 'no longer'} unexpected"
+        return f"{was} to {now}"
 
 
 @dataclass
@@ -70,6 +85,27 @@ def _same_kind(one: Target, other: Target) -> bool:
 
 
 def _pairs(targets: Sequence[Target], baseline: Sequence[Target]) -> Iterator[tuple[Target, Target | None]]:
+    """Each model is paired apart, and so are the runs of no model."""
+    models = dict.fromkeys(old.model for old in baseline)
+    for model in models:
+        olds = [old for old in baseline if old.model == model]
+        news = [new for new in targets if new.model == model]
+        moved = (new for new in targets if new.model not in models and _same_ops(olds[0], new))
+        yield from _pairs_by_version(news or list(moved), olds)
+
+
+def _same_ops(one: Target, other: Target) -> bool:
+    """A model may be read from another path than last time."""
+    first, second = (
+        {(label, result.dtype) for result in target.results for label in result.model_ops}
+        for target in (one, other)
+    )
+    return bool(first) and first == second
+
+
+def _pairs_by_version(
+    targets: Sequence[Target], baseline: Sequence[Target]
+) -> Iterator[tuple[Target, Target | None]]:
     """Pair equal versions, by their filters if they can be. One version lost and one gained is an upgrade."""
     dropped = [old for old in baseline if not any(same_version(old, new) for new in targets)]
     added = [new for new in targets if not any(same_version(old, new) for old in baseline)]
@@ -95,34 +131,41 @@ def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
     for run in old.runs:
         for before in run.results:
             if before.id not in current:
-                diff.changes.append(Change("missing", before, None))
+                diff.changes.append(Change("missing", before.id, before, None))
                 continue
             after, environment = current[before.id]
             if kind := _change_of_outcome(before, after):
-                diff.changes.append(Change(kind, before, after))
+                diff.changes.append(Change(kind, before.id, before, after))
             if before.latency and after.latency:
                 if obstacle := _obstacle(before.latency, after.latency, run.environment, environment):
                     diff.timings_not_compared[obstacle] += 1
                     continue
                 diff.timings_compared += 1
                 if _slower(before.latency, after.latency, slower_percent):
-                    diff.changes.append(Change("slower", before, after))
+                    diff.changes.append(Change("slower", before.id, before, after))
             elif before.latency:
                 diff.timings_not_compared["timed only in the baseline"] += 1
             elif after.latency:
                 diff.timings_not_compared["not timed in the baseline"] += 1
+    earlier = {result.id for result in old.results}
+    for after, _ in current.values():
+        if after.id not in earlier:
+            kind = "new and failing" if after.unexpected or after.status in FAILURES else "new"
+            diff.changes.append(Change(kind, after.id, None, after))
     return diff
 
 
 def _change_of_outcome(before: Result, after: Result) -> Kind | None:
     was, now = outcome(before), outcome(after)
-    if now in FAILURES:
-        return None if was in FAILURES else "newly failing"
+    if now == PARTLY_JUDGED and set(after.not_judged) - set(before.not_judged):
+        return "no longer judged"
+    if was == now:
+        return None if before.unexpected == after.unexpected else "otherwise changed"
+    if now in FAILURES and was not in FAILURES:
+        return "newly failing"
     if now == "unsupported":
-        return None if was == "unsupported" else "newly unsupported"
-    if now == PARTLY_JUDGED:
-        return "no longer judged" if set(after.not_judged) - set(before.not_judged) else None
-    return None if was == "pass" else "fixed"
+        return "newly unsupported"
+    return "fixed" if now == "pass" else "otherwise changed"
 
 
 def _obstacle(old: Latency, new: Latency, was: Environment, now: Environment) -> str:

@@ -28,7 +28,9 @@ def _document(targets: Sequence[Target], verdict: Verdict) -> Iterator[str]:
     for target, own_tags in zip(targets, tags, strict=True):
         label = one_line(target.label)
         seconds = sum(run.seconds for run in target.runs)
-        yield _start("testsuite", name=label, time=f"{seconds:.3f}", **_counts(own_tags))
+        yield _start(
+            "testsuite", name=label, time=f"{seconds:.3f}", **_counts(own_tags), skipped=own_tags["skipped"]
+        )
         for result in target.results:
             yield _start("testcase", name=result.id, classname=f"{label}.{result.op}")
             yield from _description(result)
@@ -50,12 +52,8 @@ def _tag(result: Result) -> str:
 
 
 def _counts(tags: Counter[str]) -> dict[str, int]:
-    return {
-        "tests": tags.total(),
-        "failures": tags["failure"],
-        "errors": tags["error"],
-        "skipped": tags["skipped"],
-    }
+    """Those that every level may have. Jenkins's xUnit schema forbids `skipped` on the root."""
+    return {"tests": tags.total(), "failures": tags["failure"], "errors": tags["error"]}
 
 
 def _description(result: Result) -> Iterator[str]:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from reports.diff import KINDS, Diff
-from reports.tally import OUTCOMES, known_failures, tally_by_op
+from reports.gate import Decision
+from reports.tally import known_reasons, op_table
 from reports.targets import Target
 from reports.verdict import Verdict
-from reports.wording import explanation, one_line, ulps_beside_bound
+from reports.wording import explanation, one_line
 
 MAX_LISTED = 20
 MAX_OPS = 300
@@ -16,30 +17,22 @@ MAX_OPS = 300
 _MARKUP = re.compile(r"[\\`*\[\]|~$@]|:(?=\S)|(?<![^\W_])_|_(?![^\W_])|^[#+-]|(?<=\d)[.)](?!\S)")
 
 
-def render_markdown(targets: Sequence[Target], verdict: Verdict, diffs: Sequence[Diff]) -> str:
+def render_markdown(decision: Decision, verdict: Verdict) -> str:
+    link = "and" if verdict.good == decision.is_open else "but"
     blocks = [
-        f"# {verdict.headline}",
-        _bullets([_text(line) for line in verdict.problems]),
-        _bullets([f"Note: {_text(line)}" for line in verdict.caveats]),
-        *(block for target in targets for block in _target(target)),
-        *(block for diff in diffs for block in _diff(diff)),
+        f"# {verdict.headline}, {link} {decision.headline.lower()}",
+        f"The gate is {'open' if decision.is_open else 'shut'}, {decision.basis}.",
+        _bullets([f"**Reason:** {_text(line)}" for line in decision.reasons]),
+        _bullets([f"Note: {_text(line)}" for line in decision.notes]),
+        *(block for diff in decision.diffs for block in _diff(diff)),
+        *(block for target in decision.targets for block in _target(target)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _target(target: Target) -> Iterator[str]:
-    gpu = f" on {target.environment.gpu}" if target.environment.gpu else ""
-    yield f"## {_text(target.label + gpu)}"
-    shown = [name for name in OUTCOMES if name in ("pass", "fail") or target.tally.outcomes[name]]
-    rows = [["op", *shown, "unexpected", "worst ULP / bound"], ["---", *["--:"] * (len(shown) + 2)]]
-    by_op = tally_by_op(target.results)
-    for op, tally in [*list(by_op.items())[:MAX_OPS], ("total", target.tally)]:
-        counts = [*(tally.outcomes[name] for name in shown), tally.unexpected]
-        accuracy = "" if tally is target.tally else ulps_beside_bound(tally.worst)
-        rows.append([_text(op), *(f"{count:,}" for count in counts), accuracy])
-    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    if len(by_op) > MAX_OPS:
-        yield f"{len(by_op) - MAX_OPS:,} more ops are in report.html."
+    yield f"## {_text(target.description)}"
+    yield f"{target.tally}."
     if target.causes:
         yield "### Unexpected results, by likely cause"
         examples = [
@@ -48,9 +41,17 @@ def _target(target: Target) -> Iterator[str]:
             for cause in target.causes
         ]
         yield _bullets(["\n  - ".join(lines) for lines in examples])
-    if known := known_failures(target.results):
-        yield "### Known failures and unsupported cases"
-        yield _bullets([f"{count:,} {_text(description)}" for description, count in known])
+    for name, reasons in known_reasons(target.results).items():
+        yield f"### {name.capitalize()}"
+        yield _bullets([_text(str(each)) for each in reasons[:MAX_LISTED]], len(reasons))
+    headings, *ops, total = op_table(target.results)
+    rows = [[_text(name), *cells] for name, *cells in (*ops[:MAX_OPS], total)]
+    rule = ["---", *["--:"] * (len(headings) - 1)]
+    yield "<details><summary>Each op</summary>"
+    yield "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
+    if len(ops) > MAX_OPS:
+        yield f"{len(ops) - MAX_OPS:,} more ops are in report.html."
+    yield "</details>"
 
 
 def _example(case_id: str, lines: Iterable[str]) -> list[str]:
@@ -67,7 +68,7 @@ def _diff(diff: Diff) -> Iterator[str]:
     for kind in KINDS:
         if changes := diff.of_kind(kind):
             yield f"### {len(changes):,} {kind}"
-            lines = [_text(f"{change.before.id}: {change.detail}") for change in changes[:MAX_LISTED]]
+            lines = [_text(f"{change.id}: {change.detail}") for change in changes[:MAX_LISTED]]
             yield _bullets(lines, len(changes))
 
 
@@ -78,7 +79,7 @@ def _bullets(items: Sequence[str], total: int = 0) -> str:
 
 
 def _text(text: str) -> str:
-    return html.escape(_MARKUP.sub(r"\\\g<0>", one_line(text)), quote=False)
+    return html.escape(_MARKUP.sub(r"\\\g<0>", one_line(text, limit=1000)), quote=False)
 
 
 def _code(text: str) -> str:

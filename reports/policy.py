@@ -10,6 +10,7 @@ import msgspec
 from reports.bounded import read_bounded
 from reports.diff import SLOWER_PERCENT
 from reports.errors import UsageError
+from reports.patterns import Pattern
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -39,11 +40,17 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     required_versions: tuple[Version, ...] = ()
     retired_versions: tuple[Version, ...] = ()
     accepted_changes: tuple[str, ...] = ()
-    """Shell-style patterns of the case ids that may be worse than in the baseline."""
+    """Patterns of the case ids that may be worse than in the baseline."""
     allow_simulated: bool = False
     allow_filtered: bool = False
     allow_partly_judged: bool = False
     latency: LatencyPolicy = LatencyPolicy()
+
+    def __post_init__(self) -> None:
+        self.accepted_patterns()
+
+    def accepted_patterns(self) -> list[Pattern]:
+        return [Pattern(each) for each in self.accepted_changes]
 
 
 def read_policy(path: Path | None) -> Policy:

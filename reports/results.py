@@ -1,5 +1,6 @@
 """results.json, schema 1. Stored files must keep opening: add fields with defaults, and change none."""
 
+import math
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -22,6 +23,13 @@ class Accuracy(msgspec.Struct, gc=False):
     bound_ulp: float
     ulps_of: str
     """The dtype whose ULPs are counted."""
+
+    @property
+    def share(self) -> float:
+        """Of the bound, that the error uses. Infinite where an exact result was due and did not come."""
+        if self.max_ulp is None or (self.max_ulp and not self.bound_ulp):
+            return math.inf
+        return self.max_ulp and self.max_ulp / self.bound_ulp
 
 
 class Mismatch(msgspec.Struct, gc=False):
@@ -95,7 +103,7 @@ class Result(msgspec.Struct, omit_defaults=True):
     output_errors: dict[str, Accuracy] = {}
     """For a whole model: the errors of each output."""
     diverges_at: list[str] = []
-    """For a whole model that is wrong: the fewest ops that are so by themselves, written as in `model_ops`."""
+    """For a whole model that is wrong: the fewest ops that are so by themselves, as in `model_ops`."""
 
 
 class Environment(msgspec.Struct):
@@ -123,15 +131,28 @@ class Environment(msgspec.Struct):
 
     @property
     def label(self) -> str:
-        evidence = "" if self.evidence == "measured" else f" ({self.evidence})"
-        route = "" if self.route == BUILT_IN_ROUTE else f"{self.route} {self.route_version} on "
-        return f"{route}{self.backend} {self.version}{evidence}"
+        return f"{self.route_label} on {self.backend_label}" if self.route_label else self.backend_label
 
-    def notices_of_references(self) -> list[str]:
-        return [
-            f"the reference for {op} is from {self.references.get(op)}, in place of the catalogue's"
-            for op in self.replaced_references
+    @property
+    def route_label(self) -> str:
+        return "" if self.route == BUILT_IN_ROUTE else f"{self.route} {self.route_version}"
+
+    @property
+    def backend_label(self) -> str:
+        evidence = "" if self.evidence == "measured" else f" ({self.evidence})"
+        inner = self.versions.get("tensorrt", self.version)
+        tensorrt = "" if inner == self.version else f" with TensorRT {inner}"
+        return f"{self.backend} {self.version}{tensorrt}{evidence}"
+
+    @property
+    def setting(self) -> str:
+        """What the label leaves unsaid of the TensorRT and the GPU."""
+        parts = [
+            f"built by TensorRT-RTX {self.version}" if self.evidence == "simulated" else "",
+            f"posing as {self.settings['posing_as']}" if "posing_as" in self.settings else "",
+            f"on {self.gpu}" if self.gpu else "",
         ]
+        return ", ".join(filter(None, parts))
 
 
 class Selection(msgspec.Struct):

@@ -22,6 +22,14 @@ class Target:
         return self.runs[0].environment
 
     @property
+    def description(self) -> str:
+        return ", ".join(filter(None, [self.label, self.environment.setting]))
+
+    @property
+    def model(self) -> str:
+        return model_of(self.runs[0])
+
+    @property
     def filters(self) -> list[str]:
         return self.runs[0].selection.filters
 
@@ -29,7 +37,7 @@ class Target:
     def narrowing_filters(self) -> list[str]:
         """A model's sizes, inputs and precision say how it is deployed, and leave nothing out."""
         deployed = ("--model ", "--shape ", "--input ", "--dtype fp32", "--dtype mixed", "--dtype fp16")
-        return [each for each in self.filters if not (model_of(self.runs[0]) and each.startswith(deployed))]
+        return [each for each in self.filters if not (self.model and each.startswith(deployed))]
 
     @property
     def matrix(self) -> int:
@@ -53,20 +61,17 @@ class Target:
     def stale_expectations(self) -> list[str]:
         return list(dict.fromkeys(stale for run in self.runs for stale in run.stale_expectations))
 
-    @cached_property
-    def known_wrong(self) -> str:
-        """What the route's known faults come to, if it has any."""
-        found = Counter(result.finding for result in self.results if result.finding)
-        cases, faults = counted(found.total(), "case"), counted(len(found), "fault")
-        return f"{cases} known to be wrong, from {faults} of {self.environment.route}" if found else ""
-
     def gaps(self) -> Iterator[str]:
         """Why the runs that are here do not hold the results that they set out to."""
         for run in self.runs:
             name = "shard {}/{}".format(*run.selection.shard) if run.selection.shard else "the run"
             held, planned = len(run.results), run.selection.planned
-            if not run.complete or held != planned:
-                yield f"{name} is incomplete: it holds {held:,} of {planned:,} planned results"
+            if held > planned:
+                yield f"{name} is damaged: it holds {counted(held, 'result')}, and planned {planned:,}"
+            elif not run.complete:
+                yield f"{name} is incomplete: it was stopped {_when_stopped(run)}. Add --resume to finish it"
+            elif held < planned:
+                yield f"{name} is incomplete: it ran to its end, yet holds {held:,} of {planned:,} results"
             elif not held:
                 yield f"{name} is empty"
         if repeated := [key for key, count in Counter(r.id for r in self.results).items() if count > 1]:
@@ -85,6 +90,13 @@ class Target:
                 f"missing {counted(total - len(present), 'shard')} with the same cases, converters "
                 f"and seed: {', '.join(islice(absent, 10))}"
             )
+
+
+def _when_stopped(run: Run) -> str:
+    held, planned = len(run.results), run.selection.planned
+    if held < planned:
+        return f"with {held:,} of {planned:,} planned results"
+    return f"after its last case, before it had {'timed them' if run.selection.latency else 'ended'}"
 
 
 def targets_of(runs: Sequence[Run]) -> list[Target]:

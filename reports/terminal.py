@@ -1,42 +1,44 @@
 """The summary that ends a run."""
 
-from collections.abc import Sequence
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from reports.causes import Cause
+from reports.gate import Decision
+from reports.notes import notes_on, with_subjects
 from reports.results import Run
-from reports.tally import OUTCOMES, Tally, known_failures, tally_by_op
+from reports.tally import known_reasons, least_accurate, op_table
 from reports.targets import Target, targets_of
 from reports.verdict import verdict_on
-from reports.wording import explanation, one_line, printable, some_of, ulps_beside_bound
+from reports.wording import counted, error_and_share, explanation, one_line, printable, some_of
 
-MAX_LISTED = 20
+ROWS = 20
+"""For one target. With the lines that a command or pytest puts round them, that fits a screen of 24."""
+ROWS_A_FURTHER_TARGET = 6
+MAX_CAUSES = 20
 
 
-def print_summary(run: Run, console: Console) -> None:
-    print_targets(targets_of([run]), console)
+@dataclass(frozen=True, eq=False)
+class Line:
+    text: str
+    style: str = ""
+    topic: object = None
+    """Lines of one topic are cut from the last. A line with none is always shown."""
+    urgent: bool = False
+    """Whether its topic has its turn before the others."""
 
 
-def print_targets(targets: Sequence[Target], console: Console) -> None:
-    for target in targets:
-        gpu = f" on {target.environment.gpu}" if target.environment.gpu else ""
-        print_line(console, one_line(f"Backend: {target.label}{gpu}"), "bold")
-        if target.results:
-            console.print(_table(target))
-        _print_model_ops(target, console)
-        _print_known_failures(target, console)
-        _print_causes(target.causes, console)
-    verdict = verdict_on(targets)
-    for caveat in verdict.caveats:
-        print_line(console, one_line(f"Note: {caveat}"), "yellow")
-    for problem in verdict.problems:
-        print_line(console, one_line(problem), "red")
-    labels = ", ".join(target.label for target in targets)
-    print_line(console, f"{verdict.headline} on {labels}", "bold green" if verdict.good else "bold red")
+def print_summary(run: Run, console: Console, verbose: bool = False) -> None:
+    _print(targets_of([run]), None, console, verbose)
+
+
+def print_decision(decision: Decision, console: Console, verbose: bool = False) -> None:
+    _print(decision.targets, decision, console, verbose)
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:
@@ -44,55 +46,97 @@ def print_line(console: Console, text: str, style: str = "") -> None:
     console.print(Text(printable(text), style), soft_wrap=True)
 
 
-def _table(target: Target) -> Table:
-    shown = [name for name in OUTCOMES if name in ("pass", "fail") or target.tally.outcomes[name]]
-    table = Table(box=box.SIMPLE, pad_edge=False, collapse_padding=True)
-    table.add_column("op", overflow="fold")
-    for heading in (*shown, "unexpected", "worst ULP / bound"):
-        table.add_column(heading, justify="right", overflow="fold")
+def _print(targets: Sequence[Target], decision: Decision | None, console: Console, verbose: bool) -> None:
+    verdict = verdict_on(targets)
+    said_by_gate = {each.text for each in decision.findings if each.shuts} if decision else set()
+    body = [line for target in targets for line in _of_target(target, verbose)]
+    body += _notes(targets, said_by_gate)
+    ending = [Line(one_line(problem), "red", "problems", urgent=True) for problem in verdict.problems]
+    where = targets[0].label if len(targets) == 1 else counted(len(targets), "target")
+    ending.append(Line(one_line(f"{verdict.headline} on {where}"), _style(verdict.good)))
+    if decision:
+        ending.append(Line(f"{decision.headline}, {decision.basis}", _style(decision.is_open)))
+        ending += [Line(f"  {one_line(each)}", "red", "gate", urgent=True) for each in decision.reasons]
 
-    def add_row(name: str, tally: Tally, accuracy: str) -> None:
-        counts = [f"{tally.outcomes[each]:,}" if tally.outcomes[each] else "-" for each in shown]
-        unexpected = Text(f"{tally.unexpected:,}", "bold red") if tally.unexpected else "-"
-        table.add_row(Text(one_line(name)), *counts, unexpected, accuracy)
+    def height(line: Line) -> int:
+        return math.ceil(cell_len(line.text) / console.width) if console.is_terminal else 1
 
-    for op, tally in tally_by_op(target.results).items():
-        add_row(op, tally, ulps_beside_bound(tally.worst))
-    table.add_section()
-    add_row("total", target.tally, "")
-    return table
-
-
-def _print_model_ops(target: Target, console: Console) -> None:
-    if results := [each for each in target.results if each.model_ops and each.status != "pass"]:
-        print_line(console, "Ops of the model that did not pass", "bold")
-        for result in results[:MAX_LISTED]:
-            print_line(console, f"  {one_line(f'{result.status} {result.id}: {some_of(result.model_ops)}')}")
-        _end_list(len(results), console)
-
-
-def _print_known_failures(target: Target, console: Console) -> None:
-    if known := known_failures(target.results):
-        print_line(console, "Known failures and unsupported cases", "bold")
-        for description, count in known[:MAX_LISTED]:
-            print_line(console, f"  {count:,} {one_line(description)}")
-        _end_list(len(known), console)
+    lines = body + ending
+    room = ROWS + ROWS_A_FURTHER_TARGET * (len(targets) - 1)
+    if not verdict.good:
+        room += sum(height(line) for line in lines if line.topic is None)
+    cut = set() if verbose else _beyond(room, lines, height)
+    rest = [Line(f"{counted(len(cut), 'more line')} with --verbose", "dim")] if cut else []
+    for line in (*body, *rest, *ending):
+        if line not in cut:
+            print_line(console, line.text, line.style)
 
 
-def _print_causes(causes: Sequence[Cause], console: Console) -> None:
-    if causes:
-        print_line(console, "Unexpected results, by likely cause", "bold")
-        for cause in causes[:MAX_LISTED]:
-            print_line(console, f"  {one_line(cause.headline)}", "red")
-            example = cause.example
-            for line in (f"for example {example.id}", *explanation(example)):
-                print_line(console, f"    {one_line(line)}")
-            if example.rerun:
-                print_line(console, f"    {example.rerun}", "cyan")
-        _end_list(len(causes), console)
+def _style(good: bool) -> str:
+    return "bold green" if good else "bold red"
 
 
-def _end_list(length: int, console: Console) -> None:
-    if length > MAX_LISTED:
-        print_line(console, f"  and {length - MAX_LISTED:,} more, in report.html")
-    console.print()
+def _beyond(room: int, lines: list[Line], height: Callable[[Line], int]) -> set[Line]:
+    """The lines that do not fit. Topics take turns at the room, so that a long one crowds out no other."""
+    if sum(map(height, lines)) <= room:
+        return set()
+    topics: dict[object, list[Line]] = {}
+    for line in sorted(lines, key=lambda line: not line.urgent):
+        topics.setdefault(line.topic, []).append(line)
+    room -= sum(map(height, topics.pop(None))) + 1
+    cut = set()
+    for line in filter(None, itertools.chain.from_iterable(itertools.zip_longest(*topics.values()))):
+        if (room := room - height(line)) < 0:
+            cut.add(line)
+    return cut
+
+
+def _of_target(target: Target, verbose: bool) -> Iterator[Line]:
+    yield Line(one_line(f"Backend: {target.description}"), "bold")
+    if verbose and target.results:
+        yield from _table(op_table(target.results))
+    yield Line(f"  {counted(len({each.op for each in target.results}), 'op')}: {target.tally}")
+    nearest = least_accurate(each for each in target.results if each.status == "pass")
+    if nearest and nearest.accuracy and nearest.accuracy.share:
+        text = f"Least accurate pass: {nearest.id} {error_and_share(nearest.accuracy)}"
+        yield Line(f"  {one_line(text)}", topic=(target, "accuracy"))
+    for name, reasons in known_reasons(target.results).items():
+        style = "yellow" if name == "known wrong" else "dim"
+        for known in reasons:
+            yield Line(f"  {name.capitalize()}: {one_line(str(known))}", style, (target, name))
+    for result in target.results:
+        if result.model_ops and result.status != "pass":
+            text = f"In the model: {result.status} {result.id}: {some_of(result.model_ops)}"
+            yield Line(f"  {one_line(text)}", topic=(target, "model"))
+    yield from _causes(target, len(target.causes) if verbose else MAX_CAUSES)
+
+
+def _table(rows: list[list[str]]) -> Iterator[Line]:
+    rows = [[one_line(name), *cells] for name, *cells in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for number, (name, *cells) in enumerate(rows):
+        text = "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+        yield Line(f"  {text}".rstrip(), "bold" if number in (0, len(rows) - 1) else "")
+
+
+def _causes(target: Target, most: int) -> Iterator[Line]:
+    if target.causes:
+        yield Line("Unexpected results, by likely cause", "bold")
+    for cause in target.causes[:most]:
+        yield Line(f"  {one_line(cause.headline)}", "red")
+        example = cause.example
+        for text in (f"for example {example.id}", *explanation(example)):
+            yield Line(f"    {one_line(text)}")
+        if example.rerun:
+            yield Line(f"    {example.rerun}", "cyan")
+    if len(target.causes) > most:
+        yield Line(f"  and {len(target.causes) - most:,} more, in report.html")
+
+
+def _notes(targets: Sequence[Target], left_out: set[str]) -> Iterator[Line]:
+    notes = [
+        (target.label, note) for target in targets for note in notes_on(target) if note.text not in left_out
+    ]
+    topics = {note.text: note.topic or note.text for _, note in notes}
+    for text, said in with_subjects(((label, note.text) for label, note in notes), targets).items():
+        yield Line(one_line(f"Note: {said}", limit=1000), "yellow", topics[text], urgent=True)

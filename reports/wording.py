@@ -1,5 +1,6 @@
 """The phrases that every report shares."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -27,18 +28,23 @@ def some_of(names: Sequence[str], limit: int = 3) -> str:
     return ", ".join(names[:limit]) + rest
 
 
-def ulps_beside_bound(accuracy: Accuracy | None) -> str:
-    if accuracy is None:
-        return ""
-    error = "unbounded" if accuracy.max_ulp is None else f"{accuracy.max_ulp:.3g}"
-    return f"{error} / {accuracy.bound_ulp:g}"
+def share_of_bound(accuracy: Accuracy) -> str:
+    share = accuracy.share
+    if share == math.inf:
+        return "unbounded" if accuracy.max_ulp is None else "not exact"
+    if share > 1:
+        return "over 1,000 times" if share > 1000 else f"{math.ceil(share * 100) / 100:g} times"
+    if share < 0.001:
+        return "exact" if accuracy.max_abs == 0 else "under 0.1%"
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
 def error_and_share(accuracy: Accuracy) -> str:
     if accuracy.max_abs is None or accuracy.max_ulp is None:
         return "is off without bound"
-    share = f", {accuracy.max_ulp / accuracy.bound_ulp:.1%} of its bound" if accuracy.bound_ulp else ""
-    return f"is off by up to {accuracy.max_abs:.3g}{share}" if accuracy.max_abs else "is exact"
+    unit = "its bound" if accuracy.share > 1 else "of its bound"
+    share = f"{share_of_bound(accuracy)} {unit}" if accuracy.bound_ulp else "and must be exact"
+    return f"is off by up to {accuracy.max_abs:.3g}, {share}" if accuracy.max_abs else "is exact"
 
 
 def describe_mismatch(mismatch: Mismatch) -> str:
@@ -64,7 +70,7 @@ def explanation(result: Result, mismatches: int = 1) -> list[str]:
             if not _told(each, result.reason)
         ),
         result.wrong_if and f"it would fail if {result.wrong_if}",
-        result.expectation and f"expectation: {result.expectation}",
+        f"expectation: {result.expectation}" if result.expectation not in ("", result.reason) else "",
         f"not judged: {', '.join(result.not_judged)}" if result.not_judged else "",
     ]
     return [line for line in lines if line]

@@ -28,15 +28,15 @@ def gate(
 
     rules = read_policy(only_one("--policy", policy))
     folder.refuse_outdated(results)
-    runs = read_all(results)
-    findings = judge(runs, read_all(baseline or []), rules)
+    decision = judge(read_all(results), read_all(baseline or []), rules)
     console = Console()
-    for finding in sorted(findings, key=lambda finding: finding.shuts):
+    for finding in sorted(decision.findings, key=lambda finding: finding.shuts):
         prefix, style = ("reason", "red") if finding.shuts else ("note", "yellow")
-        print_line(console, f"{prefix}: {one_line(finding.text, limit=1000)}", style)
-    if reasons := sum(finding.shuts for finding in findings):
-        print_line(console, f"The gate is shut, for {counted(reasons, 'reason')}.", "bold red")
+        print_line(console, f"{prefix}: {one_line(str(finding), limit=1000)}", style)
+    if not decision.is_open:
+        reasons = counted(sum(finding.shuts for finding in decision.findings), "reason")
+        print_line(console, f"The gate is shut, for {reasons}.", "bold red")
         raise typer.Exit(1)
-    total = counted(sum(len(run.results) for run in runs), "result")
-    labels = ", ".join(dict.fromkeys(run.environment.label for run in runs))
+    total = counted(sum(len(target.results) for target in decision.targets), "result")
+    labels = ", ".join(target.label for target in decision.targets)
     print_line(console, one_line(f"The gate is open: {total} of {labels}."), "bold green")

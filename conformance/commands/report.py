@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from conformance.commands import Verbose
 from conformance.runs.options import only_one
 
 
@@ -13,8 +14,10 @@ def report(
         list[Path] | None, typer.Option(help="Earlier results to show changes against. May be repeated.")
     ] = None,
     policy: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="The gate's policy, for what counts as slower.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="The gate's policy, by which the report judges the runs."),
     ] = None,
+    verbose: Verbose = False,
 ) -> None:
     """Merge runs of several versions, backends or shards into one report."""
     from rich.console import Console
@@ -25,8 +28,7 @@ def report(
     from reports.merging import merge
     from reports.policy import read_policy
     from reports.reading import read_all, results_file
-    from reports.targets import targets_of
-    from reports.terminal import print_line, print_targets
+    from reports.terminal import print_decision, print_line
     from reports.writing import write_run
 
     merged = (out / "results.json").resolve()
@@ -37,12 +39,12 @@ def report(
         if not in_place:
             folder.mark_outdated(out)
         folder.refuse_outdated(results)
-        slower_percent = read_policy(only_one("--policy", policy)).latency.threshold_percent
+        rules = read_policy(only_one("--policy", policy))
         runs = read_all(results)
-        write_reports(runs, out, read_all(baseline or []), slower_percent)
+        decision = write_reports(runs, out, read_all(baseline or []), rules)
         if not in_place:
             write_run(merge(runs), merged)
             folder.unmark_outdated(out)
     console = Console()
-    print_targets(targets_of(runs), console)
+    print_decision(decision, console, verbose)
     print_line(console, f"Report: {out / 'report.html'}")

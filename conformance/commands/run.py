@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from conformance.commands import Verbose
 from conformance.runs.options import Scope, Target, with_option_groups
 from reports.errors import UsageError
 
@@ -17,20 +18,21 @@ def run(
     keyword: Annotated[
         str, typer.Option("-k", metavar="EXPR", help="Only ids that match, as in pytest.")
     ] = "",
+    verbose: Verbose = False,
 ) -> None:
     """Run the conformance matrix, a file of cases or a model, and write the results and reports."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     from conformance.runs.session import Session
-    from reports.terminal import print_summary
+    from reports.terminal import print_line, print_summary
 
     scope, console = dataclasses.replace(scope, out=scope.out or Path("results")), Console()
     with contextlib.closing(Session(target, scope, keyword)) as session:
         cases = session.plan.cases
         if not cases:
             raise UsageError("the selection matches no case")
-        console.print(f"{len(cases):,} cases on {session.ledger.run.environment.label}", markup=False)
+        print_line(console, f"{len(cases):,} cases on {session.ledger.run.environment.label}")
         interrupted = False
         # A CI job is cancelled with SIGTERM, and should leave its reports as Ctrl-C does.
         handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -47,8 +49,8 @@ def run(
         finally:
             signal.signal(signal.SIGTERM, handler)
         finished = session.finish(interrupted)
-    print_summary(finished, console)
-    console.print(f"Results and reports are in {scope.out}", markup=False, soft_wrap=True)
+    print_summary(finished, console, verbose)
+    print_line(console, f"Results and reports are in {scope.out}")
     if interrupted:
         console.print("Interrupted. Add --resume to the same command to run the rest.")
     raise typer.Exit(0 if finished.as_expected else 1)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
-from reports.diff import Diff
+from reports.diff import KINDS, Diff
 from reports.results import Result
-from reports.tally import OUTCOMES, outcome
+from reports.tally import EXPLAINED, STANDINGS, known_reason, outcome, standing
 from reports.targets import Target
 
 MAX_LOG = 8000
@@ -21,6 +21,9 @@ def _log(result: Result) -> str:
     return f"[the start is in results.json]\n{result.log[-MAX_LOG:]}" if cut else result.log
 
 
+_DETAILS = ("mismatches", "not_judged", "rejected_by", "wrong_if", "at_fault", "output_errors", "diverges_at")
+"""What only an open case shows."""
+
 _COLUMNS: dict[str, Callable[[Result], object]] = {
     "id": lambda result: result.id,
     "op": lambda result: result.op,
@@ -28,7 +31,7 @@ _COLUMNS: dict[str, Callable[[Result], object]] = {
     "dtype": lambda result: result.dtype,
     "shapeMode": lambda result: result.shape_mode,
     "outcome": outcome,
-    "unexpected": lambda result: result.unexpected,
+    "standing": standing,
     "name": lambda result: result.name,
     "modelOps": lambda result: "\n".join(result.model_ops),
     "reason": lambda result: result.reason,
@@ -37,7 +40,9 @@ _COLUMNS: dict[str, Callable[[Result], object]] = {
     "latency": lambda result: result.latency,
     "attrs": lambda result: result.attrs,
     "inputShapes": lambda result: result.input_shapes,
-    "findings": lambda result: (result.mismatches, result.not_judged, result.invalid, result.rejected_by),
+    "invalid": lambda result: result.invalid,
+    "notes": lambda result: "\n".join(result.notes),
+    "details": lambda result: {name: getattr(result, name) for name in _DETAILS},
     "log": _log,
     "rerun": lambda result: result.rerun.replace(result.id, ID_MARK),
 }
@@ -49,21 +54,41 @@ def page_data(targets: Sequence[Target], diffs: Sequence[Diff]) -> Iterator[byte
     row_of = {id(result): row for row, result in enumerate(results)}
     head = {
         "count": len(results),
-        "targets": [target.label for target in targets],
-        "outcomes": OUTCOMES,
-        "causes": [
-            [row_of[id(result)] for result in cause.results] for target in targets for cause in target.causes
-        ],
+        "targets": [_described(target) for target in targets],
+        "standings": STANDINGS,
+        "comparisons": [diff.title for diff in diffs],
         "changes": [
-            [(c.kind, c.before.id, c.detail, row_of.get(id(c.after))) for c in diff.changes] for diff in diffs
+            [(KINDS.index(c.kind), row_of.get(id(c.after), c.id), c.detail) for c in diff.changes]
+            for diff in diffs
         ],
+        "kinds": KINDS,
     }
     yield msgspec.json.encode(head).removesuffix(b"}") + b',"columns":{'
     for name, read in _COLUMNS.items():
         yield from _column(name, map(read, results))
         yield b","
+    yield from _column("cause", (cause for target in targets for cause in _causes(target)))
+    yield b","
     yield from _column("target", (target.label for target in targets for _ in target.results))
     yield b"}}"
+
+
+def _described(target: Target) -> dict[str, object]:
+    environment = target.environment
+    return {
+        "label": target.label,
+        "route": environment.route_label or environment.route,
+        "version": target.label.removeprefix(f"{environment.route_label} on "),
+        "setup": repr((environment.gpu, sorted(environment.settings.items()))),
+    }
+
+
+def _causes(target: Target) -> Iterator[str]:
+    """For each result: its likely cause if it is unexpected, or else the known reason why it did not pass."""
+    headlines = {id(cause): cause.headline for cause in target.causes}
+    likely = {id(result): headlines[id(cause)] for cause in target.causes for result in cause.results}
+    for result in target.results:
+        yield known_reason(result) if standing(result) in EXPLAINED else likely.get(id(result), "")
 
 
 def _column(name: str, values: Iterable[object]) -> Iterator[bytes]:

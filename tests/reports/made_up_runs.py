@@ -1,9 +1,11 @@
 """Runs made up for the tests and the benchmark of the reports and the gate."""
 
 import itertools
+from pathlib import Path
 
 import msgspec
 
+from reports.reading import read_runs
 from reports.results import Accuracy, Environment, Latency, Mismatch, Result, Run, Selection
 
 
@@ -68,3 +70,14 @@ def pad3d_matrix(fails=lambda case: False, shapes=4, op="pad3d"):
             case.mismatches = [Mismatch("Out", [0, 1, 2, 0, 0], "0.5", "1.25")]
         results.append(case)
     return results
+
+
+def model_run(path, ops=("relu", "conv2d"), **environment):
+    """One passing result for each op of a model."""
+    results = [result(f"{op}-fp32-1", model_ops=[f"#{n} {op}"]) for n, op in enumerate(ops)]
+    return run(results, filters=[f"--model {path}"], **environment)
+
+
+def timed_on_h200(name):
+    """An excerpt of one of two real runs of the same code, "a" or "b", each with a cache of its own."""
+    return read_runs(Path(__file__).with_name("fixtures") / f"schema-1-timed-{name}.json")[0]

@@ -25,8 +25,9 @@ class Commands:
     def gate(self, *runs, baseline=(), policy=None):
         return trtconform("gate", *self._arguments(runs, baseline, policy))
 
-    def report(self, *runs, baseline=(), policy=None):
-        done = trtconform("report", *self._arguments(runs, baseline, policy), "--out", self.out)
+    def report(self, *runs, baseline=(), policy=None, verbose=False):
+        arguments = self._arguments(runs, baseline, policy) + ["--verbose"] * verbose
+        done = trtconform("report", *arguments, "--out", self.out)
         assert done.exit_code == 0, done.output
         return done.output
 

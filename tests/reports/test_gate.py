@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reports.results import STATUSES
-from tests.reports.made_up_runs import result, run, timing
+from tests.reports.made_up_runs import model_run, result, run, timed_on_h200, timing
 from tests.reports.report_commands import Commands, trtconform
 
 A, B = result("dropout-a"), result("dropout-b")
@@ -153,7 +153,8 @@ def test_a_case_that_passed_in_the_baseline_must_pass_unless_accepted(commands, 
         return commands.gate(run([A, *now]), baseline=[run([A, B])], policy=policy)
 
     assert_shut(gate("pad3d-*"), f"{kind}: 1 case that passed in the baseline: dropout-b")
-    assert_open(gate("dropout-*"), "accepted_changes covers 1 change")
+    assert_shut(gate("{pad3d,dropout}-a"), kind)
+    assert_open(gate("{pad3d,dropout}-?"), "accepted_changes covers 1 change")
 
 
 def test_fixed_new_and_removed_failing_cases_keep_it_open(commands):
@@ -250,6 +251,7 @@ def test_required_latency_needs_a_baseline(commands):
         ("latency.threshold_percent = nan", "threshold_percent"),
         ("latency.threshold_percent = inf", "finite"),
         ("allow_simulated = yes", "line 1"),
+        ('accepted_changes = ["dropout-{a"]', "is not a pattern"),
         ("", "is empty"),
         pytest.param("accepted_changes = " + "[" * 5000, "is not TOML", id="nested"),
     ],
@@ -323,3 +325,53 @@ def test_the_gate_and_the_report_say_what_a_route_is_known_to_get_wrong(commands
     assert_open(commands.gate(wrong), "1 case known to be wrong, from 1 fault of paddle3")
     commands.report(wrong, run())
     assert all("1 known to be wrong" in commands.read(name) for name in ("summary.md", "report.html"))
+
+
+def test_known_failures_that_are_new_keep_it_open_and_are_said(commands):
+    done = commands.gate(run([A, result("top_k-nan", "fail", **KNOWN)]), baseline=[run([A])])
+    assert_open(done, "new and failing: 1 case that the baseline lacks: top_k-nan")
+
+
+@pytest.mark.parametrize(
+    ("planned", "complete", "latency", "why"),
+    [
+        (5, False, False, "stopped with 2 of 5 planned results"),
+        (2, False, False, "stopped after its last case, before it had ended"),
+        (2, False, True, "stopped after its last case, before it had timed them"),
+        (1, True, False, "damaged: it holds 2 results, and planned 1"),
+    ],
+)
+def test_it_says_how_a_run_is_incomplete(commands, planned, complete, latency, why):
+    made_up = run(complete=complete)
+    made_up.selection.planned, made_up.selection.latency = planned, latency
+    assert_shut(commands.gate(made_up), why)
+
+
+def test_a_model_is_compared_with_the_same_model(commands):
+    small, large = model_run("small", ["relu"]), model_run("large")
+    large_at_other_sizes = model_run("large")
+    large_at_other_sizes.selection.filters.append("--shape x=2x3")
+    assert_open(commands.gate(large_at_other_sizes, small, baseline=[small, large]))
+    assert_open(commands.gate(model_run("moved/large"), baseline=[large]))
+    assert_shut(commands.gate(large, baseline=[small, large]), "8.6.0 of small, is missing")
+    assert_shut(commands.gate(large, baseline=[large, model_run("twin")]), "8.6.0 of twin, is missing")
+    assert_shut(commands.gate(large, baseline=[small]), "8.6.0 of small, is missing")
+
+
+def test_paddle_trt_is_compared_under_the_same_tensorrt(commands):
+    def under(tensorrt, results):
+        return run(results, backend="paddle-trt", version="2.6.2", versions={"tensorrt": tensorrt})
+
+    both = [under("8.5.3.1", [A]), under("8.6.0", [A, B])]
+    assert_open(commands.gate(*both, baseline=both))
+    assert_shut(commands.gate(both[1], baseline=both), "paddle-trt 2.6.2 with TensorRT 8.5.3.1, is missing")
+
+
+def test_real_timings_are_compared_and_a_planted_slowdown_shuts_it(commands):
+    before, after = timed_on_h200("a"), timed_on_h200("b")
+    policy = "allow_filtered = true\nlatency.required = true"
+    assert_open(commands.gate(after, baseline=[before], policy=policy), "compared the latency of 9 cases")
+    slow = after.results[0].latency
+    slow.median_us, slow.p5_us, slow.p95_us = (3 * each for each in (slow.median_us, slow.p5_us, slow.p95_us))
+    done = commands.gate(after, baseline=[before], policy=policy)
+    assert_shut(done, f"slower: 1 case that passed in the baseline: {after.results[0].id} (6.26 to 17.61 us")

@@ -18,7 +18,7 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("name", ["tensorrt", "paddle-trt", "merged"])
+@pytest.mark.parametrize("name", ["tensorrt", "paddle-trt", "merged", "timed-a", "timed-b"])
 def test_a_schema_1_file_opens_whole(tmp_path, name):
     path = FIXTURES / f"schema-1-{name}.json"
     done = trtconform("report", path, "--out", tmp_path)

@@ -34,7 +34,9 @@ def rendered(commands):
 
 
 def test_the_terminal_and_the_summary_explain_a_run(commands):
-    printed = commands.report(run(MIXED, backend="sim", evidence="simulated", version="1.7", gpu=None))
+    printed = commands.report(
+        run(MIXED, backend="sim", evidence="simulated", version="1.7", gpu=None), verbose=True
+    )
     for text in (printed, html.unescape(rendered(commands))):
         for phrase in (
             "sim 1.7 (simulated)",
@@ -42,19 +44,21 @@ def test_the_terminal_and_the_summary_explain_a_run(commands):
             "every pad3d with data=nan: 32 fail",
             "Out[0, 1, 2, 0, 0]: got 0.5, expected 1.25",
             "trtconform run --backend tensorrt -k pad3d-constant_ncdhw-fp32-static-2x3x4x5x1-nan",
-            "1 top_k fail: TopK drops NaN",
-            "1.5 / 2",
-            "unbounded / 0",
+            "built by TensorRT-RTX 1.7",
+            "1 of top_k: TopK drops NaN",
+            "75%",
+            "unbounded",
             "1 case passed with outputs that were not judged",
         ):
             assert phrase in text
-    assert "| dropout | 2 | 1 | 0 | 0 | 0 | 1.5 / 2 |" in commands.read("summary.md")
+    assert "| dropout | 2 | 1 | 0 | 0 | 0 | 75% |" in commands.read("summary.md")
 
 
 def test_junit_tells_failures_errors_and_known_failures_apart(commands):
     commands.report(run(MIXED))
     root = ElementTree.parse(commands.out / "junit.xml").getroot()
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["101", "32", "1", "2"]
+    assert root.attrib == {"name": "trtconform", "tests": "101", "failures": "32", "errors": "1"}
+    assert root.find("testsuite").get("skipped") == "2"
     assert "got 0.5, expected 1.25" in root.findtext(".//failure")
     assert root.findtext(".//testcase[@name='squeeze2-all']/system-out") == "the last words"
     assert "TopK drops NaN" in root.find(".//testcase[@name='top_k-nan']/skipped").get("message")
@@ -86,16 +90,29 @@ def test_one_shards_own_report_is_green_and_says_what_it_is(commands):
 def test_the_summary_lists_each_kind_of_change(commands):
     before = [result("a-broke"), result("a-declined"), result("a-gone"), result("a-fixed", "fail")]
     after = [result("a-broke", "crash"), result("a-declined", "unsupported"), result("a-fixed")]
+    before += [result("a-worse", "fail"), result("a-excused", "fail"), result("a-same", "fail")]
+    after += [
+        result("a-worse", "crash"),
+        result("a-same", "fail"),
+        result("a-new"),
+        result("a-new_bad", "fail"),
+    ]
+    after += [result("a-excused", "fail", expectation="known")]
     runs = run([*after, result("a-slow", latency=timing(3))])
     baseline = [run([*before, result("a-slow", latency=timing(2))])]
     commands.report(runs, baseline=baseline)
-    assert re.findall(r"### 1 (.*)\n\n- (.*)", commands.read("summary.md")) == [
+    assert re.findall(r"### \d (.*)\n\n- (.*)", commands.read("summary.md")) == [
         ("newly failing", "a-broke: pass to crash"),
+        ("new and failing", "a-new_bad: absent to fail"),
         ("newly unsupported", "a-declined: pass to unsupported"),
         ("missing", "a-gone: pass to absent"),
         ("slower", "a-slow: 2.00 to 3.00 us, +50%"),
+        ("otherwise changed", "a-worse: fail to crash"),
         ("fixed", "a-fixed: fail to pass"),
+        ("new", "a-new: absent to pass"),
     ]
+    assert "a-excused: fail, no longer unexpected" in commands.read("summary.md")
+    assert "a-same: " not in commands.read("summary.md")
     commands.report(runs, baseline=baseline, policy="latency.threshold_percent = 60")
     assert "slower" not in commands.read("summary.md")
 

@@ -1,57 +1,54 @@
-const PLOT = { width: 520, height: 28, left: 14, perDecade: 105, lastTick: 1e4 };
-const OFF_SCALE = PLOT.width - 30;
+const BINS = [["exact", 0], ["≤1%", 0.01], ["≤10%", 0.1], ["≤25%", 0.25], ["≤50%", 0.5], ["≤100%", 1], ["beyond", Infinity]];
 
-// log(1 + error) gives an exact result a place on the axis.
-const plotX = (ulps) =>
-  ulps === null || ulps > PLOT.lastTick ? OFF_SCALE : Math.round(PLOT.left + PLOT.perDecade * Math.log10(1 + ulps));
-
-const beyondBound = ({ max_ulp, bound_ulp }) => max_ulp === null || max_ulp > bound_ulp;
-
-function severity({ max_ulp, bound_ulp }) {
-  if (max_ulp === null) return Infinity;
-  return max_ulp && max_ulp / Math.max(bound_ulp, 1e-30);
+// An error too small to count in ULPs is still not exact.
+function severityOf(row) {
+  const accuracy = get("accuracy", row);
+  return shareOf(accuracy) || (accuracy.max_abs === 0 ? 0 : Number.MIN_VALUE);
 }
 
-function plotAxis() {
-  const ticks = [0, 1, 3, 10, 100, 1000, PLOT.lastTick].map((ulps) => [plotX(ulps), whole(ulps)]);
-  return svg("svg", { width: PLOT.width, height: 16, role: "img", "aria-label": "Error in ULPs" },
-    [...ticks, [OFF_SCALE, "more"]].map(([x, label]) => svg("text", { x, y: 12, "text-anchor": "middle" }, label)));
+function histogram(rows) {
+  const bins = groupBy(rows, (row) => BINS.find(([, top]) => severityOf(row) <= top)[0]);
+  const counts = BINS.map(([name]) => [name, bins.get(name)?.length ?? 0]);
+  const label = counts.filter(([, count]) => count).map(([name, count]) => `${whole(count)} ${name}`).join(", ");
+  return el("div", { class: "histogram", role: "img", "aria-label": label }, counts.map(([name, count]) =>
+    el("span", { class: name === "beyond" ? "beyond" : "within" }, count > 0 && [
+      whole(count), el("i", { style: `height: ${2 + (16 * count) / rows.length}px` }),
+    ])));
 }
 
-function plotStrip(accuracies) {
-  const y = PLOT.height / 2;
-  const bounds = [...new Set(accuracies.map(({ bound_ulp }) => plotX(bound_ulp)))];
-  const spots = groupBy(accuracies, (accuracy) => `${plotX(accuracy.max_ulp)} ${beyondBound(accuracy)}`);
-  const marks = [...spots.values()].map((same) => {
-    const x = plotX(same[0].max_ulp);
-    const r = Math.min(8, 3 + Math.log10(same.length) * 1.5);
-    const title = svg("title", {}, `${whole(same.length)} at about ${figure(same[0].max_ulp)} ULPs`);
-    return beyondBound(same[0])
-      ? svg("path", { class: "beyond", d: `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}` }, title)
-      : svg("circle", { class: "within", cx: x, cy: y, r }, title);
-  });
-  const label = `${whole(accuracies.filter(beyondBound).length)} of ${whole(accuracies.length)} beyond their bound`;
-  return svg("svg", { width: PLOT.width, height: PLOT.height, role: "img", "aria-label": label },
-    svg("path", { class: "axis", d: `M${PLOT.left} ${y}H${OFF_SCALE}` }),
-    marks,
-    bounds.map((x) => svg("path", { class: "bound", d: `M${x} 1V${PLOT.height - 1}` })));
+function worstOfEachTarget(rows) {
+  const worst = (members) => members.reduce((a, b) => (severityOf(b) > severityOf(a) ? b : a));
+  return new Map([...byColumn(rows, "target")].map(([label, members]) => [label, worst(members)]));
 }
 
-function drawAccuracy() {
-  const measured = allRows.filter((row) => get("accuracy", row));
-  const groups = sortedGroups(measured, "op").flatMap(([op, ofOp]) =>
-    sortedGroups(ofOp, "dtype").map(([dtype, rows]) => ({ op, dtype, rows })));
-  const cellsOf = ({ op, dtype, rows }) => {
-    const accuracies = rows.map((row) => get("accuracy", row));
-    const worst = rows.reduce((a, b) => (severity(get("accuracy", b)) > severity(get("accuracy", a)) ? b : a));
-    return [
-      el("a", { href: casesLink({ op, dtype }) }, op),
-      dtype,
-      plotStrip(accuracies),
-      caseButton(worst, errorOf(worst)),
-      `${whole(accuracies.filter(beyondBound).length)} of ${whole(rows.length)}`,
-    ];
-  };
-  byId("accuracy-plot").append(
-    pagedTable("measured ops and dtypes", ["Op", "Dtype", plotAxis(), "Worst / bound", "Beyond"], groups, cellsOf));
-}
+drawers.accuracy = () => listing({
+  noun: "measured ops and dtypes",
+  entries: allRows.filter((row) => get("accuracy", row)),
+  filters: [columnFilter("standing", "Standing", data.standings), targetFilter(), columnFilter("op", "Op"), columnFilter("dtype", "Dtype")],
+  group: (kept) => [...byColumn(kept, "op")]
+    .flatMap(([op, ofOp]) => [...byColumn(ofOp, "dtype")].map(([dtype, rows]) => {
+      const worst = worstOfEachTarget(rows);
+      return { op, dtype, rows, worst, severity: Math.max(...[...worst.values()].map(severityOf)) };
+    }))
+    .sort((a, b) => b.severity - a.severity || byName(a.op, b.op)),
+  columns: () => [
+    { name: "Op", key: ({ op }) => op, cell: ({ op, dtype }) => el("a", { href: linkTo("cases", { op, dtype, sort: "-Error / bound" }) }, op) },
+    { name: "Dtype", key: ({ dtype }) => dtype, cell: ({ dtype }) => dtype },
+    {
+      name: "Cases",
+      heading: el("span", { class: "histogram" }, BINS.map(([name]) => el("span", {}, name))),
+      cell: ({ rows }) => histogram(rows),
+    },
+    ...targets.filter(({ label }) => [null, label].includes(parameter("target"))).map((target) => {
+      const ofWorst = (use) => ({ worst }) => (worst.has(target.label) ? use(worst.get(target.label)) : undefined);
+      return {
+        name: target.label,
+        heading: targetHeading(target),
+        key: ofWorst(severityOf),
+        descending: true,
+        tone: ofWorst((row) => (severityOf(row) > 1 ? LOOKS[get("standing", row)].tone : undefined)),
+        cell: ofWorst((row) => caseButton(row, shareOfBound(get("accuracy", row)))),
+      };
+    }),
+  ],
+});

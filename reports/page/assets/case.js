@@ -1,29 +1,34 @@
-const MARKS = { good: "✓", known: "◐", bad: "✗" };
+const LOOKS = {
+  unexpected: { mark: "✗", tone: "bad" },
+  "known wrong": { mark: "▲", tone: "known" },
+  "partly judged": { mark: "◐", tone: "known" },
+  pass: { mark: "✓", tone: "good" },
+  declined: { mark: "○", tone: "idle" },
+  unavailable: { mark: "○", tone: "idle" },
+};
 
 function statusOf(row) {
-  const outcome = get("outcome", row);
-  const tone = get("unexpected", row) ? "bad" : outcome === "pass" ? "good" : "known";
-  const aside = tone === "bad" ? ", unexpected" : get("expectation", row) ? ", known" : "";
-  return el("span", { class: `badge ${tone}` }, `${MARKS[tone]} ${outcome}${aside}`);
+  const [outcome, standing] = [get("outcome", row), get("standing", row)];
+  const { mark, tone } = LOOKS[standing];
+  return el("span", { class: `badge ${tone}` }, `${mark} ${outcome}${standing === outcome ? "" : `, ${standing}`}`);
 }
 
-function errorOf(row) {
-  const accuracy = get("accuracy", row);
-  return accuracy && `${figure(accuracy.max_ulp)} / ${figure(accuracy.bound_ulp)}`;
+function caseButton(row, label = get("id", row)) {
+  function open() {
+    amend({ case: get("id", row), on: get("target", row) });
+    openCase(row);
+  }
+  return el("button", { class: "link", click: open }, label);
 }
-
-const caseButton = (row, label = get("id", row)) => el("button", { class: "link", click: () => openCase(row) }, label);
 
 const facts = (pairs) =>
   el("dl", {}, pairs.filter(([, value]) => value).map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
 
-const listed = (mapping) =>
-  Object.entries(mapping).map(([name, value]) => `${name}=${JSON.stringify(value)}`).join(", ");
-
 function accuracyFacts(accuracy) {
   const { max_ulp, bound_ulp, ulps_of, max_abs, max_rel } = accuracy;
+  const ulps = `${figure(max_ulp)} ULPs of ${ulps_of}, against a bound of ${figure(bound_ulp)}`;
   return [
-    ["Error", `${figure(max_ulp)} ULPs of ${ulps_of}, against a bound of ${figure(bound_ulp)}`],
+    ["Error / bound", [shareOfBound(accuracy), el("small", {}, ulps)]],
     ["Largest difference", `${figure(max_abs)} absolute, ${figure(max_rel)} relative`],
   ];
 }
@@ -42,7 +47,7 @@ function latencyFacts(latency) {
 
 function openCase(row) {
   const [id, accuracy, latency, log] = ["id", "accuracy", "latency", "log"].map((name) => get(name, row));
-  const [mismatches, notJudged, invalid, rejectedBy] = get("findings", row);
+  const { mismatches, not_judged, rejected_by, wrong_if, at_fault, output_errors, diverges_at } = get("details", row);
   const rerun = get("rerun", row).split("\0").join(id);
   const elsewhere = allRows.filter((other) => other !== row && get("id", other) === id);
   const body = el("div", { id: "case-body" },
@@ -50,18 +55,28 @@ function openCase(row) {
     facts([
       ["Status", [statusOf(row), ` on ${get("target", row)}`]],
       ["Name", get("name", row)],
-      ["In the model", get("modelOps", row) && get("modelOps", row).split("\n").map((op) => el("div", {}, op))],
       ["Reason", get("reason", row)],
-      ["Expectation", get("expectation", row)],
-      ["Not judged", notJudged.join(", ")],
-      ["Invalid input", invalid && (rejectedBy ? `rejected by ${rejectedBy}` : "not rejected")],
+      ["Diverges at", diverges_at.join("\n")],
+      ["Likely cause", get("standing", row) === "unexpected" && get("cause", row)],
+      ["At fault", at_fault],
+      ["Expectation", get("expectation", row) !== get("reason", row) && get("expectation", row)],
+      ["Notes", get("notes", row)],
+      ["Would fail if", wrong_if],
+      ["Not judged", not_judged.join(", ")],
+      ["Invalid input", get("invalid", row) && (rejected_by ? `rejected by ${rejected_by}` : "not rejected")],
       ...(accuracy ? accuracyFacts(accuracy) : []),
       ["Attributes", listed(get("attrs", row))],
       ["Input shapes", listed(get("inputShapes", row))],
       ...(latency ? latencyFacts(latency) : []),
+      ["In the model", get("modelOps", row)],
       ["Other versions", elsewhere.length > 0 &&
         elsewhere.map((other) => el("div", {}, statusOf(other), " ", caseButton(other, get("target", other))))],
     ]),
+    Object.keys(output_errors).length > 0 && [
+      el("h3", {}, "Each output"),
+      table(["Output", "Error / bound", "Absolute", "Relative"],
+        Object.entries(output_errors).map(([name, each]) => [name, shareOfBound(each), figure(each.max_abs), figure(each.max_rel)])),
+    ],
     mismatches.length > 0 && [
       el("h3", {}, "First mismatches"),
       table(["Element", "Got", "Expected"],
@@ -78,3 +93,16 @@ function openCase(row) {
   if (byId("case").open) byId("case").querySelector("button").focus();
   else byId("case").showModal();
 }
+
+// Opens the case that the address names, if it names one. Returns what is wrong with the name.
+function showAddressedCase() {
+  const [id, target] = [parameter("case"), parameter("on")];
+  const row = id === null ? -1 : allRows.findIndex((each) => get("id", each) === id && [null, get("target", each)].includes(target));
+  if (row >= 0) openCase(row);
+  else byId("case").close();
+  return id !== null && row < 0 && `This report has no case "${id}"${target === null ? "" : ` on ${target}`}.`;
+}
+
+byId("case").addEventListener("close", () => {
+  if (!byId("case").open && parameter("case") !== null) amend({ case: null, on: null });
+});

@@ -1,27 +1,48 @@
-function latencyCell(row, slowest) {
+function latencyCell(row) {
   if (row === undefined) return el("span", { class: "quiet" }, "not timed");
   const { median_us, p5_us, p95_us, method } = get("latency", row);
   const aside = `${figure(p5_us)} to ${figure(p95_us)}${method === "events" ? ", by events" : ""}`;
-  return [
-    caseButton(row, `${figure(median_us)} µs`),
-    el("small", {}, aside),
-    el("div", { class: "bar", style: `width: ${(10 * median_us) / slowest}rem` }),
-  ];
+  return [caseButton(row, `${figure(median_us)} µs`), " ", el("small", {}, aside)];
 }
 
-function drawLatency() {
-  const timed = allRows.filter((row) => get("latency", row));
-  const targets = [...groupBy(timed, (row) => get("target", row)).keys()];
-  const cellsOf = ([id, rows]) => {
-    const slowest = Math.max(...rows.map((row) => get("latency", row).median_us));
-    return [id, ...targets.map((target) => latencyCell(rows.find((row) => get("target", row) === target), slowest))];
+function timeColumn(target) {
+  return {
+    name: target.label,
+    heading: targetHeading(target),
+    key: ({ rows }) => (rows.has(target.label) ? get("latency", rows.get(target.label)).median_us : undefined),
+    descending: true,
+    cell: ({ rows }) => latencyCell(rows.get(target.label)),
   };
-  const draw = () => {
-    const cases = [...groupBy(search(timed, byId("latency-search").value), (row) => get("id", row))];
-    byId("latency-table").replaceChildren(timed.length
-      ? pagedTable("timed cases", ["Case", ...targets], cases, cellsOf)
-      : el("p", {}, "No case was timed. Use ", el("code", {}, "trtconform run --latency"), " on a GPU."));
-  };
-  byId("latency-search").addEventListener("input", draw);
-  draw();
 }
+
+function ratioColumn(target, first) {
+  const pairOf = ({ rows }) => [target, first].map(({ label }) => rows.has(label) && get("latency", rows.get(label)));
+  function key(item) {
+    const [own, base] = pairOf(item);
+    return own && base && base.median_us > 0 ? own.median_us / base.median_us : undefined;
+  }
+  function cell(item) {
+    const [[own, base], ratio] = [pairOf(item), key(item)];
+    return ratio !== undefined && `${target.setup === first.setup && own.method === base.method ? "" : "≈"}${ratio.toFixed(2)}`;
+  }
+  return { name: `Ratio of ${target.label}`, heading: "Ratio", key, descending: true, cell };
+}
+
+drawers.latency = () => {
+  const entries = allRows.filter((row) => get("latency", row));
+  if (!entries.length) return el("p", {}, "No case was timed. Use ", el("code", {}, "trtconform run --latency"), " on a GPU.");
+  const timed = byColumn(entries, "target");
+  const [first, ...others] = targets.filter(({ label }) => timed.has(label));
+  const valuesOf = (name) => [...byColumn(entries, name).keys()].sort(byName);
+  return listing({
+    noun: "timed cases",
+    entries,
+    filters: [columnFilter("op", "Op", valuesOf("op")), columnFilter("dtype", "Dtype", valuesOf("dtype"))],
+    group: (kept) => [...byColumn(kept, "id")].map(([id, rows]) => ({ id, rows: new Map(rows.map((row) => [get("target", row), row])) })),
+    columns: () => [
+      { name: "Case", key: ({ id }) => id, cell: ({ id }) => id },
+      timeColumn(first),
+      ...others.flatMap((target) => [timeColumn(target), ratioColumn(target, first)]),
+    ],
+  });
+};

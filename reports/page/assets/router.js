@@ -1,34 +1,25 @@
-const VIEWS = [...document.querySelectorAll("main > section")].map((section) => section.id);
-
-// Each view is drawn when it is first opened.
-const undrawn = { overview: drawGrid, cases: setUpFilters, accuracy: drawAccuracy, latency: drawLatency, changes: drawChanges };
-
-function currentRoute() {
-  const [view, query] = location.hash.slice("#/".length).split("?");
-  return { view: VIEWS.includes(view) ? view : "overview", parameters: new URLSearchParams(query) };
-}
-
-function showRoute() {
-  const { view, parameters } = currentRoute();
-  const focusWillHide = document.activeElement.closest(`main > section:not(#${view})`);
-  byId("case").close();
+function showAddress() {
+  const { view } = currentAddress();
+  const focusWillGo = document.activeElement.closest(`main > section:not(#${view}), .content`);
   for (const name of VIEWS) byId(name).hidden = name !== view;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
-  undrawn[view]?.();
-  delete undrawn[view];
-  if (view === "cases") showCases(parameters);
-  if (focusWillHide) document.querySelector("nav [aria-current]").focus();
+  // Only one page of one view is ever in the document, which is what keeps a large report quick.
+  for (const content of document.querySelectorAll(".content")) content.replaceChildren();
+  const drawn = drawers[view]?.();
+  if (focusWillGo) document.querySelector("nav [aria-current]").focus();
+  const fault = showAddressedCase();
+  if (drawn) fill(byId(view).querySelector(".content"), {}, [fault && el("p", { class: "caveat" }, fault), drawn]);
 }
 
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input, select") || byId("case").open) return;
   event.preventDefault();
-  if (currentRoute().view !== "cases") {
+  if (!document.querySelector("[name=q]")) {
     history.pushState(null, "", "#/cases");
-    showRoute();
+    showAddress();
   }
-  filterForm.elements.q.focus();
+  document.querySelector("[name=q]").focus();
 });
 
-addEventListener("hashchange", showRoute);
-showRoute();
+addEventListener("hashchange", showAddress);
+showAddress();
