@@ -91,6 +91,7 @@ def test_it_opens_on_the_verdict_and_a_grid_that_drills_down_to_a_case(open_page
     expect(case).to_contain_text("✓ pass on tensorrt 8.6.0")
     page.go_back()
     expect(case).to_be_hidden()
+    page.go_back()
     page.get_by_role("link", name="every pad3d with op_mode=reflect_ndhwc").click()
     expect(page.locator("#cases .bad")).to_have_count(12)
     page.go_back()

@@ -28,7 +28,7 @@ function accuracyFacts(accuracy) {
   const { max_ulp, bound_ulp, ulps_of, max_abs, max_rel } = accuracy;
   const ulps = `${figure(max_ulp)} ULPs of ${ulps_of}, against a bound of ${figure(bound_ulp)}`;
   return [
-    ["Error / bound", [shareOfBound(accuracy), el("small", {}, ulps)]],
+    ["Error / bound", [shareOfBound(accuracy), el("div", { class: "quiet" }, ulps)]],
     ["Largest difference", `${figure(max_abs)} absolute, ${figure(max_rel)} relative`],
   ];
 }
@@ -60,7 +60,7 @@ function openCase(row) {
       ["Likely cause", get("standing", row) === "unexpected" && get("cause", row)],
       ["At fault", at_fault],
       ["Expectation", get("expectation", row) !== get("reason", row) && get("expectation", row)],
-      ["Notes", get("notes", row)],
+      ["Notes", get("notes", row) && el("ul", {}, get("notes", row).split("\n").map((note) => el("li", {}, note)))],
       ["Would fail if", wrong_if],
       ["Not judged", not_judged.join(", ")],
       ["Invalid input", get("invalid", row) && (rejected_by ? `rejected by ${rejected_by}` : "not rejected")],

@@ -2,7 +2,7 @@ const targetFilter = () => columnFilter("target", "Version", targets.map(({ labe
 const reasonOf = (row) => get("reason", row) || get("expectation", row);
 
 // The open case has the whole of it.
-const brief = (text) => (text.length > 300 ? `${text.slice(0, 300)}…` : text);
+const brief = (text) => (text.length > 140 ? `${text.slice(0, 140)}…` : text);
 
 drawers.cases = () => listing({
   noun: "cases",

@@ -23,6 +23,7 @@ function gridCell({ total, count, standing, possible }, filters) {
 
 drawers.overview = () => {
   const op = parameter("op");
+  byId("summary").hidden = op !== null;
   const [by, heading] = op === null ? ["op", "Op"] : ["mode", "Mode"];
   const group = (rows) => [...byColumn(rows, by)]
     .map(([name, members]) => {
