@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from conformance.cases.data import Recipe
-from reference.catalogue import catalogue
+from reference.catalogue import Op, catalogue
 from reference.dtypes import Array, Tensors
 from reference.sizes import require_size
 from reference.slots import slot_of
@@ -42,6 +42,21 @@ class InputSpec:
     """For an input that is drawn."""
 
 
+class Step(NamedTuple):
+    """One op of an engine that has several."""
+
+    spec: "EngineSpec"
+    inputs: Mapping[str, str]
+    """The engine's tensor for each of the op's own names."""
+    outputs: Mapping[str, str]
+    labels: tuple[str, ...] = ()
+    """The ops of a model that it stands for."""
+    follows_shapes: bool = False
+    """Whether it computes on sizes, and not on data."""
+    decides: bool = False
+    """Whether it turns floats into a choice, which the least error may change, as an arg_max does."""
+
+
 @dataclass(frozen=True, eq=False)
 class EngineSpec:
     """All that a backend knows when it builds. Cases that share the object share the engine."""
@@ -54,6 +69,10 @@ class EngineSpec:
     fp16_inside: bool = False
     optimization_level: int | None = None
     """The builder's, where the run sets none. None is TensorRT's default."""
+    steps: tuple[Step, ...] = ()
+    """Where it is a model or a part of one, its ops in order."""
+    results: tuple[str, ...] = ()
+    """The tensors that those steps give back."""
 
     @classmethod
     def fitting(
@@ -78,6 +97,12 @@ class EngineSpec:
         return cls(op, attrs, specs, shape_mode, fp16_inside)
 
     @property
+    def reference(self) -> Op | None:
+        from conformance.judging.graphs import reference_of
+
+        return reference_of(self) if self.steps else catalogue().get(self.op)
+
+    @property
     def full_attrs(self) -> dict[str, Any]:
         """The attributes with Paddle's defaults filled in. Each caller gets lists of its own."""
         known = catalogue().get(self.op)
@@ -91,7 +116,7 @@ class EngineSpec:
     def output_names(self) -> tuple[str, ...]:
         """Of an op that has a reference."""
         shapes = {name: each.shapes.opt for name, each in self.inputs.items()}
-        return catalogue()[self.op].output_names(self.attrs, shapes)
+        return self.results or catalogue()[self.op].output_names(self.attrs, shapes)
 
     @property
     def moves_data(self) -> bool:
@@ -101,7 +126,9 @@ class EngineSpec:
     @property
     def dtype(self) -> str:
         known, dtypes = catalogue().get(self.op), {name: each.dtype for name, each in self.inputs.items()}
-        return (known and known.dtype_of(dtypes, self.attrs)) or next(iter(dtypes.values()), "")
+        return (known and known.dtype_of(dtypes, self.attrs)) or (
+            "float32" if self.steps and "float32" in dtypes.values() else next(iter(dtypes.values()), "")
+        )
 
     @property
     def dtype_label(self) -> str:
@@ -112,7 +139,7 @@ class EngineSpec:
 class Case:
     id: str
     engine: EngineSpec
-    given: Tensors = field(default_factory=dict)
+    given: Mapping[str, Array] = field(default_factory=dict)
     """The inputs that are spelled out."""
     drawn: Mapping[str, Shape] = field(default_factory=dict)
     """The shapes of the inputs that are generated when the case runs."""
@@ -129,6 +156,8 @@ class Case:
     """The ops of a saved model that the case stands for."""
     declined: str = ""
     """Why no backend can be asked, where a model's op makes no case that could run."""
+    notes: tuple[str, ...] = ()
+    """What its result does not show. Each is a phrase, and then maybe a colon and its details."""
 
     def inputs(self, seed: int) -> Tensors:
         def of(slot: str, spec: InputSpec) -> Array:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from conformance.fuzz.campaign import Campaign
 
 
-@functools.partial(with_option_groups, hidden=("cases", "model", "shape"))
+@functools.partial(with_option_groups, hidden=("cases", "model", "shape", "input", "whole"))
 def fuzz(
     context: typer.Context,
     target: Target,

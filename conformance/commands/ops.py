@@ -1,4 +1,6 @@
 import json
+from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,8 +11,17 @@ if TYPE_CHECKING:
 _COLUMNS = ("op", "cases", "engines", "pairs", "triples", "ranks", "dtypes", "factors")
 
 
-def ops(as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False) -> None:
+def ops(
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="List this model's ops, and which of them are covered."),
+    ] = None,
+) -> None:
     """List the ops, and what the matrix guarantees of each, in Markdown."""
+    if model:
+        _of_model(model, as_json)
+        return
     from conformance.ops import records
     from conformance.planning.needs import GUARANTEES
 
@@ -31,6 +42,33 @@ def ops(as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.
             for each in cells
         )
         typer.echo(f"| {' | '.join(words)} |")
+
+
+def _of_model(path: Path, as_json: bool) -> None:
+    from conformance.models import graph_of
+    from conformance.ops import records
+    from conformance.runs.options import Target
+    from reports.wording import counted, one_line
+
+    counts = Counter(node.op for node in graph_of(path, Target("sim")).nodes if not node.fused)
+    rows = [
+        {"op": op, "count": counts[op], "covered": op in records()}
+        for op in sorted(counts, key=lambda op: (op in records(), op))
+    ]
+    if as_json:
+        typer.echo(json.dumps(rows, indent=1))
+        return
+    typer.echo("| op | count | covered |\n|---|--:|---|")
+    for row in rows:
+        typer.echo(one_line(f"| {row['op']} | {row['count']:,} | {'yes' if row['covered'] else 'no'} |"))
+    covered = sum(count for op, count in counts.items() if op in records())
+    typer.echo(
+        f"\nThe catalogue has {covered:,} of its {counted(counts.total(), 'op')}. A run checks their forms."
+    )
+    if covered < counts.total():
+        typer.echo(
+            "To check another, give --converters a reference and a converter: see docs/adding-an-op.md"
+        )
 
 
 def _coverage(record: "Record") -> dict[str, Any]:

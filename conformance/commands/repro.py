@@ -30,13 +30,14 @@ def repro(
     """
     from conformance.cases.case import op_in
     from conformance.execution.runner import Runner
+    from conformance.judging.whole import part_of
     from conformance.repro.script import script_for
     from conformance.repro.shrink import FAILING, Failure, Shrinker
     from conformance.runs.selection import all_cases
     from reports.wording import one_line, printable
 
     _check_usage(target, out, seconds)
-    case = _find(case_id, all_cases(target, [op_in(case_id)]))
+    case = _find(case_id, all_cases(target, [op_in(case_id)], case_id.split("-")[1:2]))
     with contextlib.closing(Runner(target, jobs=1)) as runner:
         environment = runner.environment()
         (result,) = runner.run([case])
@@ -44,6 +45,8 @@ def repro(
         if result.status not in FAILING:
             typer.echo("It does not fail, so there is nothing to reproduce.")
             raise typer.Exit(1)
+        if result.diverges_at and (part := runner.call(part_of, case, result.diverges_at)):
+            case, (result,) = part, runner.run([part])
         typer.echo(f"Shrinking for up to {seconds:g} s. Ctrl-C keeps the smallest case so far.")
         shrinker = Shrinker(runner, target, Failure(case, result))
         with contextlib.suppress(KeyboardInterrupt):
@@ -62,7 +65,7 @@ def repro(
 
 
 def _check_usage(target: Target, out: Path | None, seconds: float) -> None:
-    from conformance.models import file_of
+    from conformance.models import files_of
 
     if not target.traits.script:
         raise UsageError(
@@ -72,7 +75,7 @@ def _check_usage(target: Target, out: Path | None, seconds: float) -> None:
         raise UsageError(f"--seconds must be 0 or more, not {seconds}")
     if out and out.is_dir():
         raise UsageError(f"--out takes the script's file, and {out} is a folder")
-    inputs = (target.cases, target.converters, target.model and file_of(target.model))
+    inputs = (target.cases, target.converters, *(files_of(target.model, target) if target.model else ()))
     if out and out.resolve() in [each.resolve() for each in inputs if each]:
         raise UsageError(f"--out would overwrite the input {out}")
 

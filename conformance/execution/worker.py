@@ -24,6 +24,7 @@ from conformance.backends.base import Backend, DeviceLost, Engine, create
 from conformance.cases.case import Case, EngineSpec
 from conformance.execution import store, user_converters
 from conformance.judging.verdict import described, errored, judge
+from conformance.judging.whole import judge_whole
 from conformance.runs import environment
 from conformance.runs.options import Target
 from reports.errors import UsageError
@@ -31,6 +32,8 @@ from reports.results import Environment
 
 MAX_LOG_BYTES = 8000
 START_SECONDS = 600
+WHOLE_MODEL_FACTOR = 20
+"""Of --case-timeout. Finding where a model diverges takes about twenty builds."""
 BUILDING, BUILT, RETIRED = b"building", b"built", b"retired"
 """The journal's lines, results aside. A worker retires when a case has left its process unfit."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -147,7 +150,7 @@ def describe(target: Target) -> Environment:
 
 def call(target: Target, function: Callable[..., object], args: Sequence[object]) -> object:
     backend = _start(target)
-    with deadline(target.case_seconds):
+    with deadline(target.case_seconds * (WHOLE_MODEL_FACTOR if target.whole else 1)):
         return function(backend, *args)
 
 
@@ -192,9 +195,9 @@ def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool)
         engine = _Build(backend.build_to_time if timed else backend.build, cases[0].engine, note)
         is_poisoned = False
         for case in cases:
-            with deadline(target.case_seconds):
+            with deadline(target.case_seconds * (WHOLE_MODEL_FACTOR if case.engine.steps else 1)):
                 try:
-                    result = judge(case, backend, engine)
+                    result = (judge_whole if case.engine.steps else judge)(case, backend, engine)
                     if timed and result.status == "pass":
                         result.latency = engine().measure(case.engine.moves_data)
                 except BaseException as error:

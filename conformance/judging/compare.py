@@ -20,6 +20,7 @@ class Comparison:
     """Empty when every check holds."""
     accuracy: Accuracy | None = None
     mismatches: list[Mismatch] = field(default_factory=list)
+    by_output: dict[str, Accuracy] = field(default_factory=dict)
 
 
 def compare(checks: Iterable[Close | Holds]) -> Comparison:
@@ -29,7 +30,9 @@ def compare(checks: Iterable[Close | Holds]) -> Comparison:
             wrong = wrong_in(check)
         else:
             errors = errors_of(check)
-            wrong, comparison.accuracy = errors.wrong, _worst(comparison.accuracy, _accuracy(check, errors))
+            wrong, accuracy = errors.wrong, _accuracy(check, errors)
+            comparison.accuracy = _worst(comparison.accuracy, accuracy)
+            comparison.by_output[check.output] = _worst(comparison.by_output.get(check.output), accuracy)
         if not comparison.reason and wrong.any():
             comparison.reason = fault(check, wrong)
             firsts = np.flatnonzero(wrong)[:MAX_MISMATCHES].tolist()

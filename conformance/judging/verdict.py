@@ -12,7 +12,6 @@ from conformance.backends.paddle.api import quirk_of
 from conformance.cases.case import Case, for_json
 from conformance.judging.compare import Comparison, compare
 from reference.accuracy import Outcome, Rule, exact
-from reference.catalogue import catalogue
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Lacking, Undefined, Unsupported
 from reference.judging import decisive_checks, in_fp16, misfit
@@ -35,9 +34,14 @@ def result_of(case: Case, status: Status, reason: str = "", log: str = "") -> Re
         shape=case.shape,
         data=case.data,
         attrs={name: for_json(value) for name, value in spec.full_attrs.items()},
-        input_shapes=case.input_shapes,
+        input_shapes={
+            name: shape
+            for name, shape in case.input_shapes.items()
+            if not (spec.steps and spec.inputs[name].weights)
+        },
         model_ops=list(case.model_ops),
         invalid=case.invalid,
+        notes=list(case.notes),
         reason=clipped(reason, MAX_REASON),
         log=clipped(log, MAX_LOG),
     )
@@ -57,7 +61,7 @@ def judge(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
     for array in inputs.values():
         array.flags.writeable = False
     expected = expected_of(case, inputs)
-    must_decline = backend.target.traits.tests_converters and case.engine.op in catalogue()
+    must_decline = backend.target.traits.tests_converters and case.engine.reference
     if isinstance(expected, Undefined if must_decline else Unsupported):
         return result_of(case, "unsupported", str(expected))
     if lack := backend.lacks(case.engine, _output_dtypes(case, expected)):
@@ -80,7 +84,7 @@ def _unlike_a_model(case: Case, inputs: Tensors, expected: Tensors | Exception) 
     """A shipped route can be blamed only where Paddle itself gives the reference's answer."""
     if isinstance(expected, Exception):
         return "Paddle cannot run this program, so no model brings it to a converter"
-    return quirk_of(case.engine, inputs, is_legacy=False)
+    return "" if case.engine.steps else quirk_of(case.engine, inputs, is_legacy=False)
 
 
 def _blame(
@@ -138,7 +142,7 @@ def _declined(case: Case, why: Unsupported) -> Result:
 
 def _output_dtypes(case: Case, expected: Tensors | Exception) -> list[str]:
     """An engine may give indices as int32."""
-    op, outputs = catalogue().get(case.engine.op), {} if isinstance(expected, Exception) else expected
+    op, outputs = case.engine.reference, {} if isinstance(expected, Exception) else expected
     indices = op.index_outputs if op else ()
     return [x.dtype.name for name, x in outputs.items() if name not in indices or x.dtype != np.int64]
 
@@ -157,7 +161,7 @@ def described(error: BaseException) -> str:
 def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsupported:
     if case.outputs is not None:
         return case.outputs
-    op = catalogue().get(case.engine.op)
+    op = case.engine.reference
     try:
         outputs = (
             op(inputs, case.engine.attrs)
@@ -177,8 +181,8 @@ def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsuppo
 
 def expected_in_fp16(case: Case, backend: Backend, inputs: Tensors) -> Tensors | None:
     """The second answer that is right, where the engine may use fp16 inside."""
-    op = catalogue().get(case.engine.op)
-    if not (op and case.engine.fp16_inside and backend.target.traits.tests_converters):
+    op = case.engine.reference
+    if case.engine.steps or not (op and case.engine.fp16_inside and backend.target.traits.tests_converters):
         return None
     if case.outputs is not None:
         return in_fp16(case.outputs)
@@ -212,7 +216,7 @@ def _on_any_version(case: Case, backend: Backend, outcome: Outcome, engine: Engi
 
 
 def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
-    op = catalogue().get(case.engine.op)
+    op = case.engine.reference
     got = {slot: array for slot, array in outcome.got.items() if slot not in engine.not_judged}
     if op and not backend.has_int64:
         got |= {
@@ -234,6 +238,8 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
             comparison = _by_rule(rule, outcome, halves)
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
+    if case.engine.steps:
+        result.output_errors = comparison.by_output
     result.not_judged = list(engine.not_judged)
     if engine.not_judged and not comparison.reason:
         result.status = "unsupported"

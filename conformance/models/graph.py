@@ -28,12 +28,16 @@ class Type(NamedTuple):
 
 
 class Value(NamedTuple):
-    """What is known of a tensor, once the model's inputs have sizes."""
+    """What is known of a tensor at each point of the model's profile."""
 
+    name: str
+    """Its own in the whole model, where a file may write to one variable twice."""
     type: Type
-    shape: Shape | None = None
-    data: Array | None = None
-    """The elements of a constant."""
+    shapes: tuple[Shape, ...]
+    data: tuple[Array, ...] | None = None
+    """The elements of a constant, or of a vector that follows from shapes."""
+    is_constant: bool = False
+    """Whether it is independent of the model's inputs, as a parameter is."""
 
 
 Operands = dict[str, list[Value]]
@@ -48,6 +52,10 @@ class Node:
     """The names of the tensors in each slot that has any."""
     outputs: dict[str, list[str]]
     attrs: dict[str, Any]
+    in_body: bool = False
+    """Whether it is inside a branch or a loop."""
+    fused: tuple[str, ...] = ()
+    """Where it is several ops in one kernel, the labels of the others."""
 
 
 @dataclass
@@ -58,11 +66,22 @@ class Graph:
     fetches: list[str] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
     """In order of execution, with the bodies of branches and loops."""
+    parameters: dict[str, str] = field(default_factory=dict)
+    """The name that each has in the file of weights."""
+    carried: dict[str, str] = field(default_factory=dict)
+    """For a loop's variables and results, their first values. For a branch's results, its first side's."""
 
     def used(self) -> set[str]:
         """The tensors that an op reads or the model returns."""
-        read = (name for node in self.nodes for names in node.inputs.values() for name in names)
-        return {*self.fetches, *read}
+        return {
+            *self.fetches,
+            *self.carried.values(),
+            *(name for node in self.nodes for name in names_in(node.inputs)),
+        }
+
+
+def names_in(slots: dict[str, list[str]]) -> list[str]:
+    return [name for names in slots.values() for name in names]
 
 
 def spelled(shape: Shape) -> str:

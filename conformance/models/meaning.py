@@ -1,7 +1,7 @@
 """Which of a node's attributes and inputs its case takes. Whatever would be lost makes it unsupported."""
 
 import typing
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from conformance.cases.casefile import typed_attrs
@@ -35,29 +35,36 @@ _INERT: dict[str, tuple[Any, ...]] = {
 
 def attribute_of(op: str, slot: str) -> str:
     """The first attribute that an optional input overrides. Any other slot may have its attribute's name."""
-    return records()[op].tensors.get(slot, slot).split()[0]
+    return _tensors(op).get(slot, slot).split()[0]
 
 
-def numbers(slot: str, values: list[Value]) -> list[Any]:
+def _tensors(op: str) -> Mapping[str, str]:
+    return records()[op].tensors if op in records() else {}
+
+
+def _numbers(values: list[Value]) -> list[Any]:
     """The elements of the constants in a slot."""
-    arrays = [each.data for each in values if each.data is not None]
-    if len(arrays) < len(values):
-        raise Unsupported(f"its {slot} is known only when the model runs")
-    return [number for array in arrays for number in array.ravel().tolist()]
+    return [number for each in values for number in (each.data or ())[0].ravel().tolist()]
 
 
-def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict[str, Value]]:
-    """The attributes, with constant operands folded in, and the inputs that remain, by name."""
-    attrs = {
+def meaningful(op: Op, node: Node) -> dict[str, Any]:
+    """The attributes that may bear on a result."""
+    return {
         name: value
         for name, value in node.attrs.items()
         if name not in _BOOKKEEPING and (name in op.attributes or value not in _INERT.get(name, ()))
     }
+
+
+def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict[str, Value]]:
+    """The attributes, with constant operands folded in, and the inputs that remain, by name."""
+    attrs = meaningful(op, node)
+    operands = {_slot_for(op, slot, values): values for slot, values in operands.items()}
     folded = [slot for slot, values in operands.items() if _is_folded(op, slot, values)]
     if len({attribute_of(op.name, slot) for slot in folded}) < len(folded):
         raise Unsupported(f"its inputs {', '.join(folded)} override each other")
     for slot in folded:
-        attrs |= _as_attributes(op, attribute_of(op.name, slot), numbers(slot, operands[slot]))
+        attrs |= _as_attributes(op, attribute_of(op.name, slot), _numbers(operands[slot]))
     if attrs.get("scale") and "out_h" in (attribute_of(op.name, slot) for slot in folded):
         raise Unsupported("it has both a scale and a tensor of sizes")
     if unknown := [f"attribute {name}={attrs[name]!r}" for name in attrs if name not in op.attributes] + [
@@ -77,15 +84,31 @@ def settle(op: Op, node: Node, operands: Operands) -> tuple[dict[str, Any], dict
         raise Unsupported(f"the reference does not take its {error}") from error
 
 
+def _slot_for(op: Op, slot: str, values: list[Value]) -> str:
+    """Paddle 3 gives attributes as operands. One that the model computes is the input that overrides it."""
+    if slot in op.inputs or slot not in op.attributes or all(each.is_constant for each in values):
+        return slot
+    slots = [each for each in _tensors(op.name) if attribute_of(op.name, each) == slot]
+    is_list = len(values) > 1 or not values[0].type.dims
+    fitting = [each for each in slots if (each in op.list_inputs) == is_list] or slots[: len(values) == 1]
+    return fitting[0] if fitting else slot
+
+
 def _is_folded(op: Op, slot: str, values: list[Value]) -> bool:
     """An op that needs no input keeps its tensors of sizes: without them Paddle would save another op."""
     if attribute_of(op.name, slot) not in op.attributes:
         return False
-    if slot in op.shape_inputs:
+    is_known = all(each.data and each.is_constant for each in values)
+    if slot not in op.inputs or slot in op.weight_inputs:
+        if not is_known:
+            raise Unsupported(
+                f"its {slot} is not a constant of the graph, and the reference takes no tensor for it"
+            )
+        return True
+    if slot in op.shape_inputs and not op.required_inputs:
         are_sizes = all(each.type.dtype in INTEGERS for each in values)
-        return bool(op.required_inputs) or not (are_sizes and (slot in op.list_inputs or len(values) == 1))
-    may_be_drawn = slot in op.inputs and slot not in op.weight_inputs
-    return not may_be_drawn or all(each.data is not None for each in values)
+        return is_known and not (are_sizes and (slot in op.list_inputs or len(values) == 1))
+    return is_known
 
 
 def _as_attributes(op: Op, name: str, elements: list[Any]) -> dict[str, Any]:
@@ -101,16 +124,11 @@ def _inputs(op: Op, operands: Operands) -> dict[str, Value]:
         raise Unsupported(f"it has no input {absent[0]}")
     by_slot: dict[str, Any] = {}
     for slot in (each for each in op.inputs if each in operands):
-        if slot in op.shape_inputs and all(abs(each) < 2**31 for each in numbers(slot, operands[slot])):
-            operands[slot] = list(map(_narrowed, operands[slot]))
+        if slot in op.shape_inputs and not all(each.data for each in operands[slot]):
+            raise Unsupported(f"its {slot} depends on the data, so that no profile can be found for it")
+        if slot in op.weight_inputs and not all(each.is_constant for each in operands[slot]):
+            raise Unsupported(f"its {slot} is computed as the model runs, and converters take it as weights")
         if slot not in op.list_inputs and len(operands[slot]) > 1:
             raise Unsupported(f"the reference takes one tensor as {slot}, not {len(operands[slot])}")
         by_slot[slot] = operands[slot] if slot in op.list_inputs else operands[slot][0]
     return flat(by_slot)
-
-
-def _narrowed(sizes: Value) -> Value:
-    """TensorRT 8 has no int64, and is given sizes as int32."""
-    if sizes.data is None or sizes.type.dtype != "int64":
-        return sizes
-    return Value(sizes.type._replace(dtype="int32"), sizes.shape, sizes.data.astype("int32"))

@@ -1,6 +1,7 @@
 """Paddle 2's .pdmodel. The field numbers are those of Paddle's framework.proto."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from conformance.models.graph import Graph, Node, Type
@@ -59,8 +60,11 @@ def parse(content: bytes) -> Graph:
             code = _only(tensor.integers(1))
             dtype = _DTYPES.get(code, f"dtype_{code}")
             graph.types[_only(variable.strings(1))] = Type.recorded(dtype, tensor.integers(2))
-    for position, op in enumerate(each for block in blocks for each in block.messages(4)):
-        node = _node(op, position)
+            if any(variable.booleans(3)):
+                graph.parameters |= {name: name for name in variable.strings(1)}
+    ops = ((op, block is not blocks[0]) for block in blocks for op in block.messages(4))
+    for position, (op, in_body) in enumerate(ops):
+        node = replace(_node(op, position), in_body=in_body)
         if node.op == "feed":
             graph.feeds |= {name: name for name in node.outputs["Out"]}
         elif node.op == "fetch":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
@@ -22,7 +23,8 @@ _ABSENT = 0
 """The id of an optional operand that is not given."""
 _PARAMETERS = ("p", "0.parameter", "0.constant")
 _FEEDS = ("1.data", "1.feed")
-_SINKS = ("1.fetch", "0.shadow_output", "0.set_parameter", "2.yield")
+_SINKS = ("1.fetch", "0.shadow_output", "0.set_parameter")
+_YIELD, _LOOP = "2.yield", "1.while"
 
 
 class _Tagged(msgspec.Struct, rename={"tag": "#", "data": "D", "non_finite": "VD"}):
@@ -52,6 +54,10 @@ class _Op(msgspec.Struct, rename={"name": "#", "attrs": "A", "inputs": "I", "out
     inputs: list[_Value] = []
     outputs: list[_Value] | _Value
     regions: list[_Region] = []
+
+    @property
+    def results(self) -> list[_Value]:
+        return self.outputs if isinstance(self.outputs, list) else [self.outputs]
 
 
 class _Block(msgspec.Struct):
@@ -89,13 +95,25 @@ class _Reader:
         """The tensors that each value stands for: one, or those of a list."""
         self._positions = itertools.count()
 
-    def read(self, regions: list[_Region]) -> None:
+    def read(self, regions: list[_Region], in_body: bool = False) -> None:
         for block in (block for region in regions for block in region.blocks):
             for argument in block.args:
                 self._declare(argument)
             for op in block.ops:
-                self._add(op, next(self._positions))
-                self.read(op.regions)
+                self._add(op, next(self._positions), in_body)
+                self.read(op.regions, in_body=True)
+                if op.regions:
+                    self._carry(op)
+
+    def _carry(self, op: _Op) -> None:
+        """A loop's first operand is its condition."""
+        block = op.regions[0].blocks[0]
+        sources = op.inputs[1:] if op.name == _LOOP else block.ops[-1].inputs if block.ops else []
+        for values in (block.args, op.results):
+            for value, source in zip(values, sources, strict=False):
+                self.graph.carried.update(
+                    zip(self._tensors[value.id], self._tensors[source.id], strict=False)
+                )
 
     def _declare(self, value: _Value) -> list[str]:
         types = list(_types(value.type)) if value.type else []
@@ -105,11 +123,11 @@ class _Reader:
             self._tensors[value.id] = names
         return names
 
-    def _add(self, op: _Op, position: int) -> None:
+    def _add(self, op: _Op, position: int, in_body: bool) -> None:
         if undefined := [each.id for each in op.inputs if each.id not in self._tensors]:
             raise ValueError(f"op {position} reads %{undefined[0]}, which no earlier op writes")
         inputs = [self._tensors[each.id] for each in op.inputs]
-        results = op.outputs if isinstance(op.outputs, list) else [op.outputs]
+        results = op.results
         outputs = [self._declare(each) for each in results]
         attrs = {each.name: _plain(each.value) for each in op.attrs if isinstance(each, _Attribute)}
         read = [name for names in inputs for name in names]
@@ -123,8 +141,13 @@ class _Reader:
             self._tensors |= {result.id: [name] for result, name in zip(results, read, strict=True)}
         elif op.name == "0.slice":
             self._tensors[results[0].id] = [read[attrs["index"]]]
-        elif op.name not in _PARAMETERS:
-            self.graph.nodes.append(_node(op.name, position, inputs, outputs, attrs))
+        elif op.name in _PARAMETERS:
+            words = (each for each in (*op.attrs, *attrs.values()) if isinstance(each, str))
+            self.graph.parameters[outputs[0][0]] = str(attrs.get("parameter_name") or next(words, ""))
+        elif op.name != _YIELD:
+            self.graph.nodes.append(
+                replace(_node(op.name, position, inputs, outputs, attrs), in_body=in_body)
+            )
 
 
 def _node(

@@ -88,6 +88,11 @@ def _second_operand(draw: Draw) -> Array:
     return _held_by_fp16(draw.within(_WEIGHTS / 8, _WEIGHTS * 1.25))
 
 
+def _scale(reach: float, draw: Draw) -> Array:
+    """For a model's op, whose scales are not given."""
+    return _held_by_fp16(draw.within(reach * 0.75, reach * 1.25, signed=False))
+
+
 def _data(row: Row) -> list[str]:
     return ["distinct", "ties", "round", "sparse", "neginf", *["adjacent"] * (row.labels[DTYPE] != MIXED)]
 
@@ -133,7 +138,7 @@ def _quantized(op: str, a: Any, x: Array, y: Array, *given: Any) -> list[tuple[A
 
 
 def _graph(op: str, product: Callable[..., Any], factors: Mapping[str, Factor], **more: Any) -> Record:
-    first, second, *_ = catalogue()[op].inputs
+    first, second, first_scale, second_scale, _ = catalogue()[op].inputs
     return Record(
         op,
         functools.partial(_call, product, False),
@@ -145,7 +150,12 @@ def _graph(op: str, product: Callable[..., Any], factors: Mapping[str, Factor], 
         portable=lambda row: row.labels["levels"] != "fp8",
         data=_data,
         large_data=("distinct", "ties", "sparse"),
-        makers={first: _first_operand, second: _second_operand},
+        makers={
+            first: _first_operand,
+            second: _second_operand,
+            first_scale: functools.partial(_scale, ACTIVATIONS),
+            second_scale: functools.partial(_scale, _WEIGHTS),
+        },
         quirks={
             "the number of scales goes unchecked": lambda a, x, y, _, scale, __: (
                 scale.size not in (1, y.shape[_axis(a)])

@@ -1,4 +1,4 @@
-"""What a script holds its outputs to. It runs in the worker, which alone has users' references."""
+"""What a script holds its outputs to. It runs in a worker, since a user's reference may crash."""
 
 import pickle
 from dataclasses import replace
@@ -6,11 +6,11 @@ from typing import Any
 
 from conformance.backends.base import Backend
 from conformance.cases.case import Case
+from conformance.judging.graphs import limits_of, within_limits
 from conformance.judging.verdict import expected_in_fp16, expected_of
 from conformance.repro.portable import NotPortable, source_of
 from reference import judging
 from reference.accuracy import Close, Outcome, Rule, exact
-from reference.catalogue import catalogue
 from reference.dtypes import bits
 
 _VERDICT = (Outcome, Close, judging.misfit, judging.decisive_checks, judging.first_fault)
@@ -21,7 +21,7 @@ _BOUND_FIELDS = ("ulps", "zeros_tie", "may_flush", "slack", "also")
 def judging_of(backend: Backend, case: Case, not_judged: list[str]) -> dict[str, Any]:
     """The values of verdict.jinja. A rule goes in as its bounds where it can, and else as its source."""
     spec, inputs = case.engine, case.inputs(backend.target.seed)
-    op = catalogue().get(spec.op)
+    op = spec.reference
     values: dict[str, Any] = {"expected": None, "in_fp16": None, "bounds": None, "bounds_in_fp16": None}
     values["index_outputs"] = op.index_outputs if op else ()
     values["open_ended"] = op.open_ended if op else ()
@@ -31,7 +31,11 @@ def judging_of(backend: Backend, case: Case, not_judged: list[str]) -> dict[str,
     rule, halves = backend.rule(op) if op else exact, expected_in_fp16(case, backend, inputs)
     judged = {slot: array for slot, array in expected.items() if slot not in not_judged}
     values |= {"expected": expected, "in_fp16": halves, "judged": list(judged), "rule": "", "lacks": ""}
-    values["bounds"] = _bounds(rule, Outcome(judged, expected, inputs, spec.full_attrs))
+    values["attrs"] = spec.full_attrs
+    if spec.steps and not any(step.decides for step in spec.steps):
+        rule, values["attrs"] = within_limits, limits_of(spec, inputs, expected, {})
+    if not spec.steps:
+        values["bounds"] = _bounds(rule, Outcome(judged, expected, inputs, spec.full_attrs))
     if halves:
         rounded = Outcome(
             {slot: halves[slot] for slot in judged}, halves, judging.in_fp16(inputs), spec.full_attrs

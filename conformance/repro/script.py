@@ -65,7 +65,7 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             result=failure.result,
             log=_innermost_frames(failure.result.log),
             environment=environment,
-            line=casefile.line_of(case, target.seed),
+            line="" if spec.steps else casefile.line_of(case, target.seed),
             fpga_model=fpga_model,
             paddle_trt=paddle_trt,
             rejections=rejections,

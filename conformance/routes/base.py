@@ -2,7 +2,7 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,8 @@ class Definition:
     """What decides the network, beside the calls that were made on the given builder."""
     bound: Callable[[Engine], Engine] = lambda engine: engine
     """From an engine of the network, one that takes and gives the case's own tensors."""
+    in_fp32: Collection[str] = ()
+    """The names of the tensors that are pinned, where fp16 is allowed."""
 
 
 class Route(ABC):

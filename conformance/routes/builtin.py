@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from conformance.backends.network import NetworkBackend
 from conformance.cases.case import EngineSpec
 from conformance.execution import user_converters
@@ -16,7 +18,7 @@ from converters.registry import Converter, built_in
 from reference.catalogue import catalogue
 from reference.dtypes import DTYPES
 from reference.errors import Unsupported
-from reference.slots import flat, grouped
+from reference.slots import flat, grouped, slot_of
 from reports.errors import UsageError
 
 
@@ -56,8 +58,9 @@ class BuiltInRoute(Route):
 
     def define(self, spec: EngineSpec, builder: Any) -> Definition:
         trt, features = self.backend.trt, self.backend.features
-        if spec.op not in self.converters:
-            raise Unsupported(f"there is no converter for {spec.op}")
+        ops = [step.spec.op for step in spec.steps] or [spec.op]
+        if lacking := next((op for op in ops if op not in self.converters), None):
+            raise Unsupported(f"there is no converter for {lacking}")
         implicit = spec.shape_mode == "implicit"
         ctx = Context(
             trt,
@@ -76,17 +79,48 @@ class BuiltInRoute(Route):
             inputs[slot] = ctx.network.add_input(slot, dtype, each.dims[implicit:])
             if inputs[slot] is None:
                 raise self.backend.refusal(f"to add the input {slot}")
-            ctx.shape_ranges[slot] = each.shapes.low, each.shapes.high
-            if each.values:
-                ctx.value_ranges[slot] = each.values.low, each.values.high
-        function = self.converters[spec.op]
-        with contained():
-            returned = function(ctx, grouped(inputs), spec.full_attrs)
-        for slot, tensor in self._outputs(spec, function, returned).items():
+        if spec.steps:
+            outputs, pinned = self._composed(ctx, spec, inputs)
+        else:
+            outputs, pinned = self._converted(ctx, spec, inputs), []
+        for slot, tensor in outputs.items():
             if tensor.is_network_input or tensor.is_network_output:
                 tensor = ctx.network.add_identity(tensor).get_output(0)
             ctx.mark_output(slot, tensor)
-        return Definition(ctx.network, spec, ctx.set_precision, spec.fp16_inside and not ctx.needs_fp32)
+        allows_fp16 = spec.fp16_inside and not ctx.needs_fp32
+        return Definition(
+            ctx.network, spec, ctx.set_precision, allows_fp16, in_fp32=[each.name for each in pinned]
+        )
+
+    def _converted(self, ctx: Context, spec: EngineSpec, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        fed = {slot: each for slot, each in spec.inputs.items() if not isinstance(inputs[slot], np.ndarray)}
+        ctx.shape_ranges = {slot: (each.shapes.low, each.shapes.high) for slot, each in fed.items()}
+        ctx.value_ranges = {
+            slot: (each.values.low, each.values.high) for slot, each in fed.items() if each.values
+        }
+        function = self.converters[spec.op]
+        with contained():
+            returned = function(ctx, grouped(inputs), spec.full_attrs)
+        return self._outputs(spec, function, returned)
+
+    def _composed(
+        self, ctx: Context, spec: EngineSpec, inputs: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], list[Any]]:
+        """The outputs, and what stays in fp32: a converter that asks for that pins its own layers."""
+        tensors, network, pinned = dict(inputs), ctx.network, []
+        for step in spec.steps:
+            first, operands = network.num_layers, {}
+            for name, tensor in step.inputs.items():
+                operands[name] = each = tensors[tensor]
+                if isinstance(each, np.ndarray):
+                    is_weight = slot_of(name) in catalogue()[step.spec.op].weight_inputs
+                    operands[name] = each.copy() if is_weight else ctx.constant(each, each.dtype.name)
+            outputs = self._converted(ctx, step.spec, operands)
+            tensors |= {tensor: outputs[name] for name, tensor in step.outputs.items()}
+            layers = map(network.get_layer, range(first, network.num_layers) if ctx.needs_fp32 else ())
+            pinned += [ctx.unrounded(each.get_output(0)) for each in layers if each.num_outputs]
+            ctx.needs_fp32 = False
+        return {name: tensors[name] for name in spec.results}, pinned
 
     def _outputs(self, spec: EngineSpec, function: Converter, returned: object) -> dict[str, Any]:
         whose = f"{user_converters.source_of(function)}: the {spec.op} converter"

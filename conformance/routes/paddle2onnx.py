@@ -58,7 +58,7 @@ class Paddle2OnnxRoute(ProgramRoute):
     def define(self, spec: EngineSpec, builder: Any) -> Definition:
         with self.saved(spec) as saved:
             file = self._export(saved.path)
-        if (count := _tensors_in(file)) > MAX_TENSORS:
+        if (count := _tensors_in(file)) > MAX_TENSORS * max(len(spec.steps), 1):
             raise Lacking(f"the export has {count:,} tensors for one op, and would take minutes to build")
         self._exported = spec, file
         network = unwrapped(builder).create_network(self.network_flags)

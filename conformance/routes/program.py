@@ -70,7 +70,7 @@ class ProgramRoute(Route):
                     weights = each.weights(self.backend.target.seed)
                     stored = weights.view(np.uint16) if each.dtype == "bfloat16" else weights
                     scope.var(name).get_tensor().set(stored, place)
-                outputs = evaluated(self.paddle, _call(spec) or "", operands, Lacking)
+                outputs = evaluated(self.paddle, _call(spec) or "", dict(operands), Lacking)
             fed = [operands[name] for name, each in spec.inputs.items() if not each.weights]
             path, executor = Path(folder, "model"), static.Executor(place)
             static.save_inference_model(str(path), fed, outputs, executor, program=program)

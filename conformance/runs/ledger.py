@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from conformance.backends.traits import TRAITS, those_with
-from conformance.cases.case import op_in
+from conformance.cases.case import MIXED, op_in
 from conformance.judging import expectations
 from conformance.ops import records
 from conformance.routes import faults
@@ -31,10 +31,13 @@ class Ledger:
                 f"only the {those_with('measures_latency')} backend measures latency, not {environment.label}"
             )
         if scope.latency and not any(case.timed for case in plan.cases) and not plan.selection.shard:
-            raise UsageError("--latency times the matrix's *-static-model* cases, and none is selected")
+            raise UsageError(
+                "--latency times the matrix's *-static-model* cases or a --whole model, and none is selected"
+            )
         if scope.latency and "cuda-bindings" not in environment.versions:
             raise UsageError("--latency needs CUDA graphs: pip install 'cuda-bindings<13'")
         ops = set(map(op_in, plan.all_ids))
+        self._is_model = bool(target.model)
         self._on_matrix = not (target.cases or target.model)
         if self._on_matrix:
             ops.update(records())  # The matrix has them all, though --op builds only a part of it.
@@ -79,7 +82,10 @@ class Ledger:
 
     def _judged(self, result: Result) -> Result:
         self._expectations.apply(result)
-        result.rerun = f"{self.run.command} --op {result.op} -k {shlex.quote(result.id)} --out {RERUN_OUT}"
+        precision = f" --dtype {result.dtype}" if result.dtype in (MIXED, "fp16") and self._is_model else ""
+        result.rerun = (
+            f"{self.run.command}{precision} --op {result.op} -k {shlex.quote(result.id)} --out {RERUN_OUT}"
+        )
         return result
 
     def add(self, result: Result) -> None:

@@ -52,7 +52,12 @@ class Target:
     model: Path | None = _option(
         None, "A saved Paddle model or its folder, whose ops become the cases.", "PATH"
     )
-    shape: list[str] | None = _repeated("The size of one input of --model.", "NAME=1x3x224x224")
+    shape: list[str] | None = _repeated(
+        "The usual size of one input of --model, or its smallest, usual and largest.",
+        "NAME=1x3x224x224[:...:...]",
+    )
+    input: list[str] | None = _repeated("Real data for one input of --model.", "NAME=FILE.npy")
+    whole: bool = _option(False, "Also run --model as one engine.")
     seed: int = _option(0, "Seeds the data of the built-in matrix, or of a model's cases.")
     tactic_sources: str | None = _option(
         None, "TensorRT's tactic sources, separated by commas, or 'none'. Default: TensorRT's.", "NAMES"
@@ -79,8 +84,13 @@ class Target:
         self._check_route()
         if self.model and self.cases:
             raise UsageError("--model and --cases each give the cases: choose one")
-        if self.shape and not self.model:
-            raise UsageError("--shape sizes the inputs of a --model, and there is none")
+        for name in ("shape", "input", "whole"):
+            if getattr(self, name) and not self.model:
+                raise UsageError(f"{flag(name)} is for a --model, and there is none")
+        if self.whole and not self.traits.runs_converters:
+            raise UsageError(
+                f"the {self.backend} backend would not run --whole: use {those_with('runs_converters')}"
+            )
         if self.optimization_level not in (None, *range(6)):
             raise UsageError(f"--optimization-level must be from 0 to 5, not {self.optimization_level}")
         if not 0 < self.case_seconds <= 86400:
@@ -121,7 +131,7 @@ class Scope:
 
     op: list[str] | None = _option(None, "Only this op. May be repeated.", "OP")
     dtype: list[str] | None = _option(
-        None, "Only this dtype, such as fp16 or mixed. May be repeated.", "DTYPE"
+        None, "Only this dtype, such as fp16 or mixed. For --model, its precision. May be repeated.", "DTYPE"
     )
     shard: str | None = _option(None, "Only the I-th of N parts, split by engine. I counts from 1.", "I/N")
     expectations: Path | None = _option(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from conformance import models, siblings
 from conformance.cases import casefile
-from conformance.cases.case import DTYPE_LABELS, Case, by_engine
+from conformance.cases.case import DTYPE_LABELS, MIXED, Case, by_engine
 from conformance.execution import user_converters
 from conformance.ops import records
 from conformance.planning.matrix import EDITION, built_in_cases
@@ -17,6 +17,8 @@ from conformance.runs import user_ops
 from conformance.runs.options import Scope, Target
 from reports.errors import UsageError
 from reports.results import Selection
+
+PRECISIONS = ("fp32", MIXED, "fp16")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,11 @@ class Plan:
     """The ids of the whole matrix or case file. Under --op, those of the matrix's other ops may be absent."""
 
 
-def all_cases(target: Target, ops: Collection[str] = ()) -> list[Case]:
-    """With `ops`, the matrix's other ops may be left out."""
+def all_cases(target: Target, ops: Collection[str] = (), dtypes: Collection[str] = ()) -> list[Case]:
+    """With `ops`, the matrix's other ops may be left out. `dtypes` may name a model's precisions."""
     user_ops.adopt(target)
     if target.model:
-        return models.read(target.model, target)
+        return models.read(target.model, target, [each for each in PRECISIONS if each in dtypes] or ["fp32"])
     if target.cases:
         return casefile.read(target.cases)
     wanted = set(ops) if set(ops) <= records().keys() else set()
@@ -41,15 +43,19 @@ def all_cases(target: Target, ops: Collection[str] = ()) -> list[Case]:
 
 def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     ops = scope.op or []
-    whole = all_cases(target, ops)
-    cases = _only(whole, "op", scope.op, [case.engine.op for case in whole])
     dtypes = [DTYPE_LABELS.get(each, each) for each in scope.dtype or []]
-    cases = _only(cases, "dtype", dtypes, [case.engine.dtype_label for case in cases])
+    whole = all_cases(target, ops, dtypes)
+    cases = _only(whole, "op", scope.op, [case.engine.op for case in whole])
+    if not (
+        target.model and set(dtypes) <= set(PRECISIONS)
+    ):  # In any of those, a model has its integer ops too.
+        cases = _only(cases, "dtype", dtypes, [case.engine.dtype_label for case in cases])
     if keyword.strip():
         cases = _matching(cases, keyword)
     filters = [("--cases", str(target.cases))] if target.cases else []
     filters += [("--model", str(target.model))] if target.model else []
     filters += [("--shape", each) for each in target.shape or []]
+    filters += [("--input", each) for each in target.input or []]
     filters += [("--op", op) for op in sorted(set(ops))] + [("--dtype", each) for each in sorted(set(dtypes))]
     filters += [("-k", keyword)] if keyword.strip() else []
     fingerprint = _fingerprint(target, cases)
@@ -107,7 +113,7 @@ def _fingerprint(target: Target, cases: list[Case]) -> str:
         files += user_converters.source_files(target.converters)
         files += sorted(target.converters.parent.glob("*.py"))  # It may import what lies beside it.
     files += [target.cases] if target.cases else []
-    files += [models.file_of(target.model)] if target.model else []
+    files += models.files_of(target.model, target) if target.model else []
     digest = hashlib.sha256("\n".join(case.id for case in cases).encode())
     theirs = paddle3_source.find(target.route_source).files() if target.route_source else []
     for file in (*files, *theirs):

@@ -16,12 +16,21 @@ from reference.errors import InvalidInput
 from reference.slots import grouped
 
 
-def call_of(spec: EngineSpec, shapes: Mapping[str, Shape], *, as_proof: bool = False) -> str | None:
+def call_of(
+    spec: EngineSpec, shapes: Mapping[str, Shape], *, as_proof: bool = False, tensors: Mapping[str, str] = {}
+) -> str | None:
     """An expression in `paddle` and `x`, the inputs by name. None where only a legacy program has it."""
+    if spec.steps:
+        return _calls_of(spec)
     record = records().get(spec.op)
     if not (record and record.paddle):
         return None
-    operands = grouped({name: Operand(name, each.dtype, shapes[name]) for name, each in spec.inputs.items()})
+    operands = grouped(
+        {
+            name: Operand(tensors.get(name, name), each.dtype, shapes[name])
+            for name, each in spec.inputs.items()
+        }
+    )
     overriding = [slot for slot in operands if slot in record.tensors]
     attrs = spec.full_attrs | {record.tensors[slot].split()[0]: operands[slot] for slot in overriding}
     if len({record.tensors[slot] for slot in overriding}) < len(overriding):
@@ -30,6 +39,18 @@ def call_of(spec: EngineSpec, shapes: Mapping[str, Shape], *, as_proof: bool = F
     function = record.proof if as_proof and record.proof else record.paddle
     call = function(SimpleNamespace(**attrs), *others)
     return None if call is None else source_of(call)
+
+
+def _calls_of(spec: EngineSpec) -> str | None:
+    """A list whose items each add a step's outputs to `x`, and whose last has the engine's."""
+    items = []
+    for step in spec.steps:
+        shapes = {name: each.shapes.opt for name, each in step.spec.inputs.items()}
+        if (call := call_of(step.spec, shapes, tensors=step.inputs)) is None:
+            return None
+        names = [step.outputs.get(name, "_") for name in step.spec.output_names]
+        items.append(f"x.update(zip({names}, paddle.utils.flatten({call})))")
+    return f"[{', '.join(items)}, [x[name] for name in {list(spec.results)}]][-1]"
 
 
 def evaluated(

@@ -44,7 +44,12 @@ class SimBackend(NetworkBackend):
         network = loops.folded(graph.read(self.trt, definition.network))
         limits.enforce(network)
         return definition.bound(
-            SimulatedEngine(network, definition.spec.inputs, fp16_inside=definition.allows_fp16)
+            SimulatedEngine(
+                network,
+                definition.spec.inputs,
+                fp16_inside=definition.allows_fp16,
+                in_fp32=definition.in_fp32,
+            )
         )
 
 

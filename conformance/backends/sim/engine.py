@@ -1,6 +1,6 @@
 """Runs a graph on NumPy arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,14 @@ from reference.dtypes import Array, Tensors
 
 
 class SimulatedEngine(Engine):
-    def __init__(self, graph: Graph, profile: Mapping[str, InputSpec], *, fp16_inside: bool) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        profile: Mapping[str, InputSpec],
+        *,
+        fp16_inside: bool,
+        in_fp32: Collection[str] = (),
+    ) -> None:
         """With `fp16_inside` every fp32 tensor is held in fp16, as the FP16 flag permits."""
         self.graph = graph
         self.profile = profile
@@ -24,6 +31,8 @@ class SimulatedEngine(Engine):
         # The builder reads scales, and the weights that it quantises, as they were given.
         read = (each for node in self.steps if node.kind in QUANTIZING for each in node.inputs)
         self._unrounded = {each for each in read if each and each.is_constant}
+        pinned = set(in_fp32)
+        self._unrounded |= {each for node in self.steps for each in node.outputs if each.name in pinned}
         self._settings = {
             node: node.settings
             if self._unrounded.intersection(node.outputs)
@@ -108,16 +117,14 @@ def _in_order(graph: Graph) -> list[Node]:
     producers = {tensor: node for node in graph.nodes for tensor in node.outputs}
     ordered: dict[Node, None] = {}
 
-    def visit(node: Node) -> None:
-        if node not in ordered:
-            for tensor in node.inputs:
-                if tensor in producers:
-                    visit(producers[tensor])
-            ordered[node] = None
-
     assertions = [node for node in graph.nodes if not node.outputs]
-    for node in assertions + [producers[tensor] for tensor in graph.outputs]:
-        visit(node)
+    stack = [*assertions, *(producers[tensor] for tensor in graph.outputs)][::-1]
+    while stack:  # A whole model is deeper than Python may recurse.
+        needed = (producers[each] for each in stack[-1].inputs if each in producers)
+        if waiting := next((node for node in needed if node not in ordered), None):
+            stack.append(waiting)
+        else:
+            ordered[stack.pop()] = None
     return list(ordered)
 
 

@@ -36,6 +36,37 @@ class Gaps(nn.Layer):
         return functional.leaky_relu(paddle.unique(x))
 
 
+class Deployed(nn.Layer):
+    """A mask of padding, a resize to a size that it computes, and a choice."""
+
+    def __init__(self):
+        super().__init__()
+        self.first, self.norm, self.second = (
+            nn.Conv2D(3, 8, 3, stride=2),
+            nn.BatchNorm2D(8),
+            nn.Conv2D(8, 4, 1),
+        )
+
+    def forward(self, x, ids, kinds):
+        y = self.second(functional.leaky_relu(self.norm(self.first(x)), 0.3))
+        y = functional.interpolate(functional.relu(y), paddle.shape(x)[2:], mode="bilinear")
+        mask = (ids == paddle.full([], 1000, "int64")).astype("float32") + kinds.astype("float32")
+        return y.reshape([0, 4, -1]), y.argmax(1), mask, y.argmin(0)
+
+
+class Hot(nn.Layer):
+    def forward(self, x):
+        return paddle.tanh(paddle.exp(x)), paddle.tanh(x * 1e-7)
+
+
+class Looping(nn.Layer):
+    def forward(self, x):
+        turn = paddle.zeros([], "int32")
+        while turn < paddle.shape(x)[0]:
+            x, turn = functional.sigmoid(x), turn + 1
+        return functional.relu(x)
+
+
 def save(layer, name, *inputs):
     layer.eval()
     paddle.jit.save(paddle.jit.to_static(layer, input_spec=list(inputs), full_graph=True), f"{name}/model")
@@ -45,3 +76,8 @@ if __name__ == "__main__":
     save(Net(), "net", InputSpec([-1, 3, -1, 9], "float32", "x"), InputSpec([-1, 7], "int64", "ids"))
     save(Made(), "made", InputSpec([-1, 6], "float32", "x"))
     save(Gaps(), "gaps", InputSpec([-1, 6], "float32", "x"))
+    if paddle.get_flags("FLAGS_enable_pir_api")["FLAGS_enable_pir_api"]:
+        words = [InputSpec([-1, -1], "int64", name) for name in ("ids", "kinds")]
+        save(Deployed(), "deployed", InputSpec([-1, 3, -1, -1], "float32", "x"), *words)
+        save(Hot(), "hot", InputSpec([-1, 6], "float32", "x"))
+        save(Looping(), "looping", InputSpec([-1, 6], "float32", "x"))

@@ -1,6 +1,7 @@
 """Ops of a model that the catalogue holds under another name."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,9 @@ def graph():
 def cases_on(monkeypatch):
     monkeypatch.setattr(models, "file_of", lambda path: path)
     monkeypatch.setattr(models.files, "read", lambda path: graph())
-    return lambda backend: models.read("model", Target(backend))
+    return lambda backend: [
+        case for case in models.read(Path("model"), Target(backend)) if case.id.endswith(".opt")
+    ]
 
 
 def test_an_op_is_checked_as_its_synonym_only_where_they_mean_the_same(cases_on):

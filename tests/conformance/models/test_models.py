@@ -4,7 +4,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +11,7 @@ from typer.testing import CliRunner
 from conformance.cli import app
 from conformance.models.files import MAX_FILE_BYTES
 
-SIZES = ("--shape", "x=3x3x11x9", "--shape", "ids=1x7")
+SIZES = ("--shape", "x=1x3x9x9:3x3x11x9:4x3x13x9", "--shape", "ids=1x7")
 WRONG_RELU = """
 from conformance import converter
 
@@ -29,25 +28,8 @@ def arange(ctx, inputs, attrs):
 """
 
 
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    """For each format, the folder of its models."""
-    folders = {suffix: tmp_path_factory.mktemp(suffix) for suffix in ("json", "pdmodel")}
-    script = Path(__file__).with_name("saved_models.py")
-    exports = [
-        subprocess.Popen(
-            [sys.executable, script],
-            cwd=folder,
-            env=os.environ | {"FLAGS_enable_pir_api": str(suffix == "json")},
-        )
-        for suffix, folder in folders.items()
-    ]
-    assert [each.wait() for each in exports] == [0, 0]
-    return folders
-
-
 def only(op, done):
-    (result,) = (each for each in done.results if each["op"] == op)
+    (result,) = (each for each in done.results if each["op"] == op and each["id"].endswith(".opt"))
     return result
 
 
@@ -64,14 +46,11 @@ def test_each_distinct_op_is_a_case_with_the_sizes_that_reach_it(entry_point, sa
     done = entry_point("--model", saved[suffix] / "net", *SIZES, "--jobs=1")
     assert done.status == 0, done.output
     assert set(done.statuses) == {"pass"}
-    constants = {"fill_constant", *(("shape64", "full_int_array") if suffix == "json" else ("shape",))}
-    aside = constants if suffix == "json" else {*constants, "scale"}  # Paddle 2 copies each output with one.
-    assert [each["op"] for each in done.results if each["op"] not in aside] == [
-        *("conv2d", "batch_norm", "relu", "split", "concat", "reshape2", "top_k_v2", "lookup_table_v2")
-    ]
+    ops = ["conv2d", "batch_norm", "relu", "split", "concat", "reshape2", "top_k_v2", "lookup_table_v2"]
+    assert [each["op"] for each in done.results if each["op"] in ops and each["id"].endswith(".opt")] == ops
     assert only("conv2d", done)["attrs"]["strides"] == [2, 2]
     assert only("concat", done)["input_shapes"] == {"X.0": [3, 2, 5, 4], "X.1": [3, 2, 5, 4]}
-    assert only("reshape2", done)["attrs"]["shape"] == [6, -1]
+    assert any(name.startswith("Shape") for name in only("reshape2", done)["input_shapes"])
     top_k = only("top_k_v2", done)
     assert (top_k["attrs"]["k"], top_k["input_shapes"], top_k["shape_mode"]) == (3, {"X": [6, 40]}, "dynamic")
     assert [label.split()[1] for label in only("relu", done)["model_ops"]] == ["relu", "relu"]
@@ -88,10 +67,10 @@ def test_constants_are_checked_and_their_values_reach_later_ops(command, saved, 
     assert only("assign_value", done)["attrs"]["values"] == [0.5, 2.0]
     assert only("fill_any_like", done)["attrs"]["value"] == 2.5
     assert only("shape64" if suffix == "json" else "shape", done)["input_shapes"] == {"Input": [3, 6]}
-    assert only("meshgrid", done)["input_shapes"] == {"X.0": [4], "X.1": [2]}
+    assert "meshgrid" not in {each["op"] for each in done.results}, "it follows from constants alone"
     assert only("relu", done)["input_shapes"] == {"X": [3, 5]}
     fills = [each for each in done.results if each["op"] == "fill_constant" and "input_shapes" in each]
-    assert [each["attrs"]["value"] for each in fills] == [7]  # Its sizes stay a tensor, as in the model.
+    assert {each["attrs"]["value"] for each in fills} == {7}  # Its sizes stay a tensor, as in the model.
 
 
 def test_a_wrong_converter_is_traced_to_the_model_and_can_be_reproduced(command, saved):
@@ -112,10 +91,23 @@ def test_a_wrong_converter_is_traced_to_the_model_and_can_be_reproduced(command,
 def test_an_op_that_is_not_checked_is_named_and_fails_the_run(command, saved):
     done = command("--model", saved["pdmodel"] / "gaps", "-k", "not scale", "--jobs=1")
     assert done.status == 1
-    assert only("softsign", done)["reason"] == "the catalogue has no softsign"
+    assert only("softsign", done)["reason"].startswith("the catalogue has no softsign. To check it")
     assert (only("relu", done)["status"], only("relu", done)["input_shapes"]) == ("pass", {"X": [2, 6]})
-    assert "cannot be found" in only("leaky_relu", done)["reason"]
-    assert "4 results for 4 model ops (1 passed), 3 unexpected" in done.output
+    assert only("leaky_relu", done)["status"] == "pass"
+    assert any("sizes are guessed" in note for note in only("leaky_relu", done)["notes"])
+    assert "4 model ops (2 passed)" in done.output
+
+
+def test_ops_lists_what_is_covered(saved):
+    done = CliRunner().invoke(app, ["ops", "--json", "--model", str(saved["json"] / "gaps")])
+    covered = {each["op"]: each["covered"] for each in json.loads(done.output)}
+    assert covered == {"softsign": False, "unique": False, "relu": True, "leaky_relu": True}
+
+
+def test_the_body_of_a_loop_is_checked_and_the_ops_after_it(command, saved):
+    done = command("--model", saved["json"] / "looping", "--jobs=1")
+    assert {each["op"] for each in done.results if each["status"] != "pass"} == {"while"}
+    assert only("sigmoid", done)["input_shapes"] == only("relu", done)["input_shapes"] == {"X": [2, 6]}
 
 
 def test_what_the_reference_does_not_know_is_not_dropped(command, saved):
@@ -162,8 +154,9 @@ def test_a_folder_has_to_hold_one_model(saved, tmp_path):
         ("--shape y=1", "It has x (?x3x?x9), ids (?x7)"),
         ("--shape x=1x4x9x9", "does not fit the model's ?x3x?x9"),
         ("--shape ids=1x7 --shape ids=2x7", "names ids twice"),
-        ("--shape x=99999x3x99999x9", "at most 268,435,456"),
-        ("--shape ids=38347922x7", "embedding /Embedding/ takes"),
+        ("--shape x=99999x3x99999x9", "at most 2,147,483,647"),
+        ("--shape ids=2x7:1x7:3x7", "min <= opt <= max"),
+        ("--input x=absent.npy", "No such file"),
         ("--cases cases.jsonl", "choose one"),
     ],
 )

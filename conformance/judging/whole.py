@@ -1,0 +1,133 @@
+"""Judges a whole model: in parts where a route leaves ops out, and down to the ops at fault."""
+
+import bisect
+import functools
+from collections.abc import Callable, Collection, Sequence
+
+from conformance.backends.base import Backend, DeviceLost, Engine
+from conformance.backends.network import NetworkBackend
+from conformance.cases import graphs
+from conformance.cases.case import Case, Step
+from conformance.judging.graphs import evaluated
+from conformance.judging.verdict import errored, judge
+from reference.dtypes import Tensors
+from reference.errors import Unsupported
+from reports.results import Result
+from reports.wording import some_of
+
+MAX_TRIMMED = 8
+"""From a group up to this size, each op is left out in turn."""
+_WRONG = ("fail", "error")
+
+
+def judge_whole(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
+    parts, steps = _Parts(case, backend), list(case.engine.steps)
+    result = _judged(case, backend, engine)
+    if result.status == "unsupported" and (left := parts.declined()):
+        steps = [step for step in steps if id(step) not in left]
+        if of_the_rest := parts.result_of(steps):
+            result = _with_ops_left(
+                of_the_rest, backend, [step for step in case.engine.steps if id(step) in left], result.reason
+            )
+    if result.status in _WRONG:
+        result.diverges_at = graphs.labels_of(group := parts.smallest(steps))
+        if alone := parts.result_of(group):
+            result.reason += f". It diverges at {some_of(result.diverges_at)}, where {alone.reason}"
+    return result
+
+
+def _judged(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Result:
+    """What a converter raises is to be traced as well."""
+    try:
+        return judge(case, backend, engine)
+    except (MemoryError, OSError, DeviceLost):
+        raise
+    except Exception as error:
+        return errored(case, error)
+
+
+def _with_ops_left(result: Result, backend: Backend, left: Sequence[Step], why: str) -> Result:
+    names = some_of(graphs.labels_of(left), 20)
+    if backend.target.route_traits.leaves_ops_to_paddle:
+        result.notes.append(f"the route leaves ops to Paddle, and the engine holds the others: {names}")
+    elif result.status == "pass":
+        result.status, result.reason = (
+            "unsupported",
+            f"the other ops pass together, but {names} cannot join them: {why}",
+        )
+    return result
+
+
+def part_of(backend: Backend, case: Case, labels: Collection[str]) -> Case | None:
+    """The steps that a result diverges at, as a case."""
+    steps = [step for step in case.engine.steps if step.labels[0] in labels]
+    return graphs.part(case, steps, _Parts(case, backend).values)
+
+
+class _Parts:
+    def __init__(self, case: Case, backend: Backend) -> None:
+        self._case, self._backend = case, backend
+        self._results: dict[tuple[int, ...], Result | None] = {}
+
+    @functools.cached_property
+    def values(self) -> Tensors:
+        return evaluated(self._case.engine, self._case.inputs(self._backend.target.seed), keep_all=True)
+
+    def declined(self) -> set[int]:
+        """The ids of the steps that the route does not take alone."""
+        verdicts: dict[str, bool] = {}
+        for step in self._case.engine.steps:
+            if (key := _form(step)) not in verdicts:
+                verdicts[key] = self._declines(step)
+        return {id(step) for step in self._case.engine.steps if verdicts[_form(step)]}
+
+    def _declines(self, step: Step) -> bool:
+        backend = self._backend
+        assert isinstance(backend, NetworkBackend)
+        alone = graphs.part(self._case, [step._replace(follows_shapes=False)], self.values)
+        if alone is None:
+            return False
+        try:
+            spec = alone.engine
+            if backend.lacks(spec, (each.dtype for each in spec.inputs.values() if not each.weights)):
+                return True
+            backend.define(spec)
+        except Exception as error:  # Any other fault shows in the engine of the rest.
+            return isinstance(error, Unsupported)
+        return False
+
+    def result_of(self, steps: Sequence[Step]) -> Result | None:
+        if (key := tuple(map(id, steps))) not in self._results:
+            part = graphs.part(self._case, steps, self.values)
+            build = functools.cache(lambda: part and self._backend.build(part.engine))
+            self._results[key] = part and _judged(part, self._backend, build)
+        return self._results[key]
+
+    def _is_wrong(self, steps: Sequence[Step]) -> bool:
+        result = self.result_of(steps)
+        return result is not None and result.status in _WRONG
+
+    def smallest(self, steps: Sequence[Step]) -> Sequence[Step]:
+        """The shortest start of the model that is wrong, and then the shortest end of that.
+
+        Each try is an engine of its own. An output more on the whole could undo the fusion that is at fault.
+        """
+        end = bisect.bisect(range(1, len(steps)), False, key=lambda end: self._is_wrong(steps[:end])) + 1
+        start = bisect.bisect(range(1, end), False, key=lambda start: not self._is_wrong(steps[start:end]))
+        group = steps[start:end]
+        if self._is_wrong(upstream := graphs.needed(group, list(group[-1].outputs.values()))):
+            group = upstream
+        for step in group[:-1] if len(group) <= MAX_TRIMMED else ():
+            if self._is_wrong(others := [each for each in group if each is not step]):
+                group = others
+        return group
+
+
+def _form(step: Step) -> str:
+    return repr(
+        (
+            step.spec.op,
+            step.spec.attrs,
+            [(name, each.dtype, each.dims, each.values) for name, each in step.spec.inputs.items()],
+        )
+    )

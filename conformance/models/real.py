@@ -1,0 +1,62 @@
+"""Each op of a model, on its own weights and the activations that reach it."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from conformance.cases.case import Case, EngineSpec
+from conformance.models.activations import Activations, Stored
+from conformance.models.graph import spelled
+from conformance.models.instances import MOST, Engine, range_of, word
+from conformance.models.trace import Instance
+from reference.dtypes import Array
+
+_FP16 = np.finfo(np.float16)
+OVERFLOW, VANISHING = "real values overflow fp16", "real values vanish in fp16"
+
+
+def case_of(instance: Instance, engine: Engine, activations: Activations) -> Case:
+    spec, values = (
+        engine.spec,
+        {**instance.inputs, **{f"output {name}": each for name, each in instance.outputs.items()}},
+    )
+    arrays = {name: activations[each] for name, each in values.items()}
+    stored = activations.stored(instance.inputs, {name: each.dtype for name, each in spec.inputs.items()})
+    case_id = f"{engine.stem}.{word(instance.node.label.split()[0].lstrip('#'))}.real"
+    shape = spelled(next(iter(arrays.values())).shape)
+    notes = tuple(filter(None, (_beyond_fp16(name, each) for name, each in arrays.items())))
+    case = Case(case_id, _holding(spec, stored), stored, shape=shape, data="real", notes=notes[:1])
+    overflow = next((each for each in notes if each.startswith(OVERFLOW)), "")
+    if overflow and (spec.fp16_inside or spec.dtype == "float16"):
+        case = replace(case, declined=f"the model's {overflow}. Keep this op in fp32")
+    if (count := sum(arrays[name].size for name, each in values.items() if not each.is_constant)) > MOST:
+        case = replace(
+            case, declined=f"its real values are too large to judge: {count:,} elements, of at most {MOST:,}"
+        )
+    return replace(case, notes=(overflow,)) if overflow else case
+
+
+def _holding(spec: EngineSpec, stored: Stored) -> EngineSpec:
+    """With the real weights, and a profile that holds sizes which depend on the data."""
+    inputs = dict(spec.inputs)
+    for name, each in spec.inputs.items():
+        if each.weights:
+            inputs[name] = replace(each, weights=functools.partial(stored.at_any_seed, name))
+            continue
+        low, opt, high = each.shapes
+        values = each.values and range_of(
+            [each.values.opt, each.values.low, each.values.high, stored[name].ravel().tolist()]
+        )
+        inputs[name] = replace(each, shapes=range_of([opt, low, high, stored[name].shape]), values=values)
+    return spec if inputs == spec.inputs else replace(spec, inputs=inputs)
+
+
+def _beyond_fp16(name: str, array: Array) -> str:
+    """Tiny values among larger ones are usual, as after a softmax. A tensor vanishes if all are tiny."""
+    if array.dtype != np.float32:
+        return ""
+    largest = float(abs(array).max(initial=0, where=np.isfinite(array)))
+    if largest > float(_FP16.max):
+        return f"{OVERFLOW}: {name} reaches {largest:.3g}"
+    return f"{VANISHING}: {name} is at most {largest:.3g}" if 0 < largest < _FP16.tiny else ""
