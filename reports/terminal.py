@@ -3,9 +3,9 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -20,6 +20,8 @@ from reports.wording import counted, error_and_share, explanation, one_line, pri
 ROWS = 20
 """For one target. With the lines that a command or pytest puts round them, that fits a screen of 24."""
 ROWS_A_FURTHER_TARGET = 6
+ROWS_A_LINE = 2
+"""Where room is short. A list of a model's ops could fill half a screen."""
 MAX_CAUSES = 20
 
 
@@ -61,11 +63,18 @@ def _print(targets: Sequence[Target], decision: Decision | None, console: Consol
     def height(line: Line) -> int:
         return math.ceil(cell_len(line.text) / console.width) if console.is_terminal else 1
 
-    lines = body + ending
+    def clipped(line: Line) -> Line:
+        if line.topic is None or height(line) <= ROWS_A_LINE:
+            return line
+        return replace(line, text=set_cell_size(line.text, ROWS_A_LINE * console.width - 3) + "...")
+
     room = ROWS + ROWS_A_FURTHER_TARGET * (len(targets) - 1)
     if not verdict.good:
-        room += sum(height(line) for line in lines if line.topic is None)
-    cut = set() if verbose else _beyond(room, lines, height)
+        room += sum(height(line) for line in body + ending if line.topic is None)
+    cut: set[Line] = set()
+    if not verbose and sum(map(height, body + ending)) > room:
+        body, ending = list(map(clipped, body)), list(map(clipped, ending))
+        cut = _beyond(room, ending + body, height)
     rest = [Line(f"{counted(len(cut), 'more line')} with --verbose", "dim")] if cut else []
     for line in (*body, *rest, *ending):
         if line not in cut:

@@ -79,6 +79,8 @@ def test_a_good_model_run_keeps_its_notes(commands, rows):
             number, []
         )
         if number > 150:
+            each.notes.append("the profile's end is too large to judge: 4x3")
+            each.model_ops[0] += " /Net/Sequential/Block/ConvBNLayer/Conv2D/"
             each.status, each.expectation = "fail", f"reason {number}"
     for error in (1, 3, 2):
         errors = {f"output_{n}": Accuracy(error / 10, 0.1, error, 4, "float32") for n in range(2)}
