@@ -1,11 +1,9 @@
 """Known failures. An expectation changes whether a result fails the run, never its status."""
 
-import fnmatch
 import functools
 import itertools
-import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -18,36 +16,15 @@ from conformance.routes.traits import ROUTES
 from conformance.runs.options import BACKENDS
 from reports.bounded import read_bounded
 from reports.errors import UsageError
+from reports.patterns import Pattern
 from reports.results import Environment, Result, Status
 
 BUILT_IN = Path(__file__).parents[1] / "expected"
 MAX_BYTES = 16 << 20
-MAX_ALTERNATIVES = 10_000
 
 
 def _listed(value: str | Sequence[str]) -> Sequence[str]:
     return [value] if isinstance(value, str) else value
-
-
-class _Pattern:
-    """Matches whole ids, with `*`, `?` and `{this,that}`."""
-
-    def __init__(self, text: str) -> None:
-        if not re.fullmatch(r"([\w.*?-]|\{[\w.*?,-]*\})+", text):
-            raise ValueError(f"{text!r} is not a pattern of case ids, which may use *, ? and {{a,b}}")
-        choices = [part.split(",") for part in re.split("[{}]", text)]
-        if math.prod(map(len, choices)) > MAX_ALTERNATIVES:
-            raise ValueError(f"{text!r} has more than {MAX_ALTERNATIVES} alternatives")
-        self.text, self._globs = text, ["".join(each) for each in itertools.product(*choices)]
-        self._starts = tuple({re.split("[-*?]", glob, maxsplit=1)[0] for glob in self._globs})
-
-    def may_match(self, op: str) -> bool:
-        """Most patterns name their ops, and so need not be tried on the cases of any other."""
-        return op.startswith(self._starts)
-
-    @functools.cached_property
-    def match(self) -> Callable[[str], object]:
-        return re.compile("|".join(map(fnmatch.translate, self._globs))).match
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
@@ -83,12 +60,12 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, dict=True):
         _ = self.patterns, self._exceptions
 
     @functools.cached_property
-    def patterns(self) -> list[_Pattern]:
-        return [_Pattern(each) for each in dict.fromkeys(_listed(self.cases))]
+    def patterns(self) -> list[Pattern]:
+        return [Pattern(each) for each in dict.fromkeys(_listed(self.cases))]
 
     @functools.cached_property
-    def _exceptions(self) -> list[_Pattern]:
-        return [_Pattern(each) for each in _listed(self.excepting)]
+    def _exceptions(self) -> list[Pattern]:
+        return [Pattern(each) for each in _listed(self.excepting)]
 
     def applies_to(self, environment: Environment) -> bool:
         return (
@@ -114,7 +91,7 @@ class _Index:
     def __init__(self, entries: Sequence[Entry], environment: Environment) -> None:
         applying = [entry for entry in entries if entry.applies_to(environment)]
         self.patterns = [(pattern, entry) for entry in applying for pattern in entry.patterns]
-        self._by_op: dict[str, list[tuple[_Pattern, Entry]]] = {}
+        self._by_op: dict[str, list[tuple[Pattern, Entry]]] = {}
 
     def covering(self, case_id: str) -> list[Entry]:
         if (op := op_in(case_id)) not in self._by_op:

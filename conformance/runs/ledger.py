@@ -3,14 +3,13 @@
 import datetime
 import shlex
 import time
-from pathlib import Path
 
 from conformance.backends.traits import TRAITS, those_with
 from conformance.cases.case import MIXED, op_in
 from conformance.judging import expectations
 from conformance.ops import records
 from conformance.routes import faults
-from conformance.runs.options import Scope, Target
+from conformance.runs.options import Scope, Target, arguments
 from conformance.runs.selection import Plan
 from reports import folder
 from reports.errors import UsageError
@@ -19,7 +18,7 @@ from reports.reading import read_runs
 from reports.results import Environment, Result, Run
 from reports.writing import Appender, write_run
 
-RERUN_OUT = Path("results", "rerun")
+RERUN_OUT = "results/rerun"
 """Where a rerun writes, so that it does not replace the run that it came from."""
 
 
@@ -52,6 +51,9 @@ class Ledger:
         self.run = Run(
             environment=environment, selection=plan.selection, command=target.command, started=started
         )
+        self._rerun_ending = shlex.join(
+            [*arguments(Scope(expectations=scope.expectations)), "--out", RERUN_OUT]
+        )
         self.results: dict[str, Result] = {}
         if scope.resume:
             self._resume()
@@ -83,9 +85,8 @@ class Ledger:
     def _judged(self, result: Result) -> Result:
         self._expectations.apply(result)
         precision = f" --dtype {result.dtype}" if result.dtype in (MIXED, "fp16") and self._is_model else ""
-        result.rerun = (
-            f"{self.run.command}{precision} --op {result.op} -k {shlex.quote(result.id)} --out {RERUN_OUT}"
-        )
+        selection = f"--op {result.op} -k {shlex.quote(result.id)}"
+        result.rerun = f"{self.run.command}{precision} {selection} {self._rerun_ending}"
         return result
 
     def add(self, result: Result) -> None:

@@ -164,13 +164,22 @@ def from_parsed(group: type[Group], value_of: Callable[[str], Any]) -> Group:
     return group(**values)
 
 
-def arguments(options: Target) -> Iterator[str]:
-    """The words that set these options on a command line."""
+def arguments(options: Target | Scope) -> Iterator[str]:
+    """The words that set these options on a command line, in any folder."""
     for option in dataclasses.fields(options):
         value = getattr(options, option.name)
         if value != option.default:
             for each in value if isinstance(value, list) else [value]:
-                yield from [flag(option.name)] if each is True else [flag(option.name), str(each)]
+                yield flag(option.name)
+                if each is not True:
+                    yield _word(option.name, each)
+
+
+def _word(name: str, value: object) -> str:
+    if name == "input":
+        slot, _, path = str(value).partition("=")
+        return f"{slot}={Path(path).expanduser().absolute()}"
+    return str(value.expanduser().absolute() if isinstance(value, Path) else value)
 
 
 def with_option_groups(command: Callable[..., None], hidden: Collection[str] = ()) -> Callable[..., None]:
