@@ -25,6 +25,11 @@ def _numbers(c: Seen) -> list[float]:
     return [float(each) for value in given for each in (value if isinstance(value, list) else [value])]
 
 
+def _is_beyond_int32(c: Seen) -> bool:
+    """Only the mode tells what a ValueTensor holds."""
+    return "fill_wide" in c.mode or any(2**31 <= abs(each) < math.inf for each in _numbers(c))
+
+
 def _is_empty(c: Seen) -> bool:
     return 0 in c.a.shape and not c.has("ShapeTensor", "ShapeTensorList")
 
@@ -58,6 +63,15 @@ _BOUNDS = Fault(
     "they were given.",
     "Give bounds that the dtype holds, or scale a range of integers.",
 )
+_FRACTIONAL_START = Fault(
+    "wrong",
+    "arange of integers is off by one from a fractional start",
+    "range",
+    lambda c: c.is_integer and c.a.start % 1,
+    VALUES,
+    "Paddle truncates the start and then steps. The route steps from the fraction, and truncates each sum.",
+    "Give a whole start.",
+)
 
 PADDLE3 = [
     Fault(
@@ -88,6 +102,15 @@ PADDLE3 = [
         "The driver holds each 0-D value as [1].",
     ),
     _BOUNDS,
+    _FRACTIONAL_START,
+    Fault(
+        "special",
+        "arange rounds integers above 2^24",
+        "range",
+        lambda c: c.is_integer and max(map(abs, _numbers(c))) > 2**24,
+        f"{VALUES}|{SHAPE}",
+        "The API saves plain bounds as float64, which the converter of `full` holds as float32.",
+    ),
     Fault(
         "refused",
         "meshgrid takes no integers",
@@ -125,7 +148,7 @@ PADDLE3 = [
         "special",
         "An int64 constant is cut to 32 bits, or raises",
         f"{_FILLS} assign_value full_int_array",
-        lambda c: _target(c) == "int64" and any(2**31 <= abs(each) < math.inf for each in _numbers(c)),
+        lambda c: _target(c) == "int64" and _is_beyond_int32(c),
         f"{VALUES}|OverflowError",
         "The converters hold it as int32. Where they hand NumPy 2 a Python integer, that raises.",
     ),
@@ -167,6 +190,7 @@ PADDLE2ONNX = [
         "Reshape it to [1].",
     ),
     _BOUNDS,
+    _FRACTIONAL_START,
     Fault(
         "refused",
         "A constant of 16-bit floats, or a list of bool, aborts the export",

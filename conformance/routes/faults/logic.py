@@ -107,11 +107,14 @@ PADDLE3 = [
     ),
     Fault(
         "refused",
-        "set_value raises for an end beyond int32",
+        "set_value raises for an end or an integer value beyond int32",
         "set_value",
-        lambda c: max(c.a.ends, default=0) >= 2**31,
+        lambda c: (
+            max(c.a.ends, default=0) >= 2**31
+            or (c.is_integer and max(map(abs, c.a.values), default=0) > 2**31)
+        ),
         "OverflowError",
-        "The list of ends becomes a constant of int32.",
+        "Each becomes a constant of int32.",
     ),
     Fault(
         "refused",
