@@ -56,7 +56,7 @@ RECORDS = [
             "conf_thresh": {"": 0.01, "confident": 0.5, "all_kept": 0.0},
             "downsample_ratio": {"": 32, "ratio7": 7},
             "clip_bbox": {"": True, "unclipped": False},
-            "scale_x_y": {"": 1.0, "stretched": 1.05},
+            "scale_x_y": {"": 1.0, "stretched": 1.05, "narrowed": 0.7},
             "iou": {
                 "": {"iou_aware": False, "iou_aware_factor": 0.5},
                 "iou_aware": {"iou_aware": True, "iou_aware_factor": 0.4},

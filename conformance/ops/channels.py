@@ -36,7 +36,7 @@ RECORDS = [
         "temporal_shift",
         lambda a, x: F.temporal_shift(x, a.seg_num, a.shift_ratio, data_format=a.data_format),
         factors={
-            "seg_num": {"seg3": 3, "seg1": 1, "seg2": 2, "seg8": 8},
+            "seg_num": {"seg3": 3, "seg1": 1, "seg2": 2, "seg8": 8, "seg16": 16},
             "shift_ratio": {
                 "quarter": 0.25,
                 "eighth": 0.125,

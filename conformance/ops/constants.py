@@ -129,11 +129,16 @@ RECORDS = [
         _typed(_full),
         saved_as={"full": "", "full_with_tensor": "ValueTensor ShapeTensor"},
         factors={"value": _FILLS},
+        geometry=["value", "value as", DTYPE],  # The attribute and the tensor are converted apart.
         attrs={"shape": lambda row: row.shape, **_OWN_DTYPE},
         tensors={"ValueTensor": "value", "ShapeTensor": "shape", "ShapeTensorList": "shape"},
         shape_modes=_STATIC,
         models={"model": example("fill0", [1, 4, 64, 64])},
         examples={
+            "tensors_alone": example(
+                shape=[], value=0.0, ShapeTensor=values(2, (1, 3, 4)), ValueTensor=Input([1], values=[2.5])
+            ),
+            "list_alone": example(shape=[], ShapeTensorList=[values(2), values((1, 3, 4))]),
             "tensor_beats_list": example("shape_list", ShapeTensor=values(2, (1, 3, 4))),
             "whole_value": example("int32", ValueTensor=Input([], "int32", values=[2**24 + 1])),
             "mask": example("mixed", value=float(np.finfo(np.float32).min)),
@@ -157,6 +162,7 @@ RECORDS = [
         portable=_is_portable,
         data=("distinct", "nonfinite"),
         models={"model": example("fill1", [1, 300, 256])},
+        examples={"tensor_alone": example("fill0", ValueTensor=Input([1], values=[2.5]))},
         invalid={
             "beyond_fp16": example("to_float16", value=1e5),
             "beyond_int32": example("to_int32", value=3e9),
@@ -261,7 +267,7 @@ RECORDS = [
                 "from_half": 0.5,
                 "from_large": 2**24 + 1,
             },
-            "step": {"": 1, "by3": (2, 3, 3), "down": -2, "quarter": 0.25, "tenth": 0.1},
+            "step": {"": 1, "by3": (2, 3, 3), "down": -2, "quarter": 0.25, "tenth": 0.1, "down3": -3},
             "_reach": {"": (1, 0), "short": (1, -2 / 3), "backward": (-1, 0)},
         },
         attrs={"end": _end, **_OWN_DTYPE},
@@ -270,7 +276,16 @@ RECORDS = [
         shape_modes=_STATIC,
         portable=_is_countable,
         models={"model": example("", [256])},
-        examples={"longest": example("int32 end_tensor", [(1, LONGEST, LONGEST + 2)])},
+        examples={
+            "longest": example("int32 end_tensor", [(1, LONGEST, LONGEST + 2)]),
+            # With no tensor at all a converter counts by itself, and pairs do not ask for that.
+            **{
+                f"known_{start}_{step}_{dtype}": example(f"{start} {step} short {dtype}")
+                for dtype in ("int32", "int64")
+                for start in ("from_negative", "from_large")
+                for step in ("by3", "down3")
+            },
+        },
         invalid={
             "step0": example(step=0.0),
             "step0_at_run_time": example("int32 min", Step=values((0, 1, 2))),

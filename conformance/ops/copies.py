@@ -53,6 +53,8 @@ RECORDS = [
         models={"model": example("", [2, 64, 96])},
         examples={
             "like_integers": example("", [3, 5, 7], Y=Input([3, 5, 7], "int32")),
+            "y_beats_target": example("dynamic", target_shape=[3, 5, 7]),
+            "y_alone": example(target_shape=[]),
             "sometimes_one": example("dynamic", [3, (4, 4, 4)], X=[3, (1, 4, 4, 1)]),
         },
         invalid={

@@ -57,10 +57,11 @@ RECORDS = [
             "paddings": {"": [0, 0], "padded": [1, 2]},
             "dilations": {"": [1, 1], "dilated": [2, 3]},
             "groups": {"": 1, "grouped": 3},
-            "deformable_groups": {"": 1, "two_fields": 2},
+            "deformable_groups": {"": 1, "two_fields": 2, "three_fields": 3},
             "masked": {"": True, "unmasked": False},
             "_kernel": {"": [3, 2], "k1x1": [1, 1], "k3x3": [3, 3]},
         },
+        geometry=["groups", "deformable_groups", "masked"],
         inputs=_inputs,
         axes={"batch": (1, 2, 3), "channels": 6, "height": (5, 6, 8), "width": (7, 9, 10), "filters": 12},
         along="width",
@@ -77,6 +78,7 @@ RECORDS = [
                 paddings=[1, 1],
             )
         },
+        examples={"image_by_image": example("dynamic", im2col_step=1)},
         invalid={
             "channels": example(Filter=[12, 5, 3, 2]),
             "offset_channels": example(Offset=[2, 6, 4, 8]),

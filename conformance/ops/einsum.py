@@ -19,6 +19,8 @@ _EQUATIONS = {
     "moved": "bhik->bkhi",
     "summed": "bhik->bi",
     "diagonal": "bkik->bik",
+    "ellipsis_moved": "i...k,kj...->j...i",
+    "ellipsis_no_arrow": "k...j,ik...",
 }
 
 

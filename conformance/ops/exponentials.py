@@ -59,6 +59,6 @@ RECORDS = [
         "mish",
         lambda a, x: F.mish(x) if a.threshold == 20 else None,
         renamed={"lambda": "threshold"},
-        factors={"threshold": {"": 20.0, "low": 1.0, "below0": -1.5}},
+        factors={"threshold": {"": 20.0, "low": 1.0, "below0": -1.5, "threshold0": 0.0}},
     ),
 ]

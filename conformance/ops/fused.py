@@ -98,6 +98,7 @@ RECORDS = [
         examples={
             "flat_slope": example("leaky_relu", fuse_alpha=0.0),
             "steep_slope": example("leaky_relu", fuse_alpha=-1.5),
+            "slope_above1": example("leaky_relu", fuse_alpha=2.3),
             "unread_slope": example(fuse_alpha=0.1),
         },
         invalid={

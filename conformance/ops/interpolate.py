@@ -140,6 +140,8 @@ RECORDS = [
             "list_beats_scale": example("out_w_list", scale=[2.0]),
             "list_beats_tensor": example("out_w_list", OutSize=values(5)),
             "tensor_beats_scale": example("scale_tensor whole_scale", OutSize=values(5)),
+            "tensor_alone": example(out_w=-1, OutSize=values((2, 3, 17))),
+            "list_alone": example(out_w=-1, SizeTensor=[values((2, 3, 17))]),
             "scaled_to_one": example("scale1", scale=[0.2]),
             "double_scale": example("scale1", [1, 2, 10], scale=[1.3]),
         },

@@ -92,6 +92,12 @@ RECORDS = [
             # The last survivors are not among the 5,000 best scores, which are all that one NMS layer sees.
             "crowded": example("disjoint data:distinct", [1, 24, 1000], keep_top_k=600),
             "best_of_many": example("disjoint data:distinct", [1, 1, 8400], nms_top_k=400, keep_top_k=300),
+            # Some survivors come from the last hundred that are taken.
+            **{
+                f"best_{taken}": example("data:distinct", [1, 1, 8400], nms_top_k=taken, keep_top_k=800)
+                for taken in (1000, 3000)
+            },
+            "all_of_many": example("all_taken data:distinct", [1, 1, 3000], keep_top_k=800),
             "take0": example(nms_top_k=0),
             "keep0": example(keep_top_k=0),
             "minus2": example(nms_top_k=-2, keep_top_k=-2),
@@ -101,6 +107,12 @@ RECORDS = [
             "idle_eta": example(nms_threshold=0.5, nms_eta=0.5),
             "large_eta": example("lenient", nms_eta=1.5),
             "adaptive": example("all_kept data:distinct data:ties", nms_threshold=0.9, nms_eta=0.7),
+            **{
+                f"adaptive_{label}": example(
+                    f"{label} all_kept data:distinct", nms_threshold=0.9, nms_eta=0.7
+                )
+                for label in ("pixels", "per_class")
+            },
             "idle_counts": example(RoisNum=Input([2], "int32", values=[1, 1])),
             "subpixel": example("pixels disjoint all_kept data:subpixel"),
             "too_many": example("all_taken data:distinct", [1, 1, 8400]),

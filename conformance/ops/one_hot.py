@@ -25,6 +25,7 @@ RECORDS = [
         makers={"X": _classes},
         models={"model": example("", [1, 300], depth=80)},
         examples={
+            "tensor_alone": example(depth=-1, depth_tensor=values((4, 4, 9))),
             "deep": example("", [5], depth=LONG),
             "deepest": example("dynamic", [(1, 3, 4)], depth=LONGEST),
         },

@@ -28,6 +28,7 @@ RECORDS = [
                 "negative": -1.5,
                 "inf": math.inf,
                 "neginf": -math.inf,
+                "p8": 8.0,
             },
             "axes": {
                 "": {"axis": -1},

@@ -7,7 +7,7 @@ import numpy as np
 from conformance.cases.data import Draw, of_kind
 from conformance.ops.elementwise import binary
 from conformance.planning.calls import paddle
-from conformance.planning.record import example
+from conformance.planning.record import Input, example
 from conformance.planning.unary import of_floats, unary
 from reference.broadcasting import aligned
 from reference.dtypes import Array, is_float
@@ -92,6 +92,7 @@ RECORDS = [
         tensors={"FactorTensor": "factor"},
         makers={"X": _bases_of_factor},
         examples={
+            "tensor_alone": example("factor1", FactorTensor=Input([1], values=[3.0])),
             "inverse": example(factor=-1.0),
             "inverse_square": example(factor=-2.0),
             "factor_tiny": example(factor=1e-8),

@@ -72,6 +72,10 @@ def _record(
         },
         examples={
             "observer": example(only_observer=True),
+            "observer_axis0": example("axis0 fp16", only_observer=True),
+            "observer_axis1": example("axis1 dynamic", only_observer=True),
+            "fewer_levels_than_bits": example("int4", bit_length=8),
+            "more_levels_than_bits": example("axis1", bit_length=4),
             "int16": example(bit_length=16, qmin=-32768, qmax=32767),
             "qmin_unread": example("exact", qmin=-127),
             "zero_point_unread": example(ZeroPoint=Input([1], "float32", values=[5.0])),

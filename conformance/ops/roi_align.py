@@ -54,7 +54,7 @@ RECORDS = [
                 "one_bin": {"pooled_height": 1, "pooled_width": 1},
                 "bins7": {"pooled_height": 7, "pooled_width": 7},
             },
-            "spatial_scale": {"": 0.25, "unscaled": 1.0, "enlarged": 1.7},
+            "spatial_scale": {"": 0.25, "unscaled": 1.0, "enlarged": 1.7, "uneven": 0.3},
             "sampling_ratio": {"": 0, "minus1": -1, "ratio1": 1, "ratio2": 2, "ratio3": 3},
             "aligned": {"": True, "unaligned": False},
         },

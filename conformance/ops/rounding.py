@@ -20,7 +20,9 @@ RECORDS = [
     unary(
         "round",
         lambda a, x: paddle.round(x, decimals=a.decimals),
-        factors={"decimals": {"": 0, "tenths": 1, "thousandths": 3, "tens": -1}},
+        factors={
+            "decimals": {"": 0, "tenths": 1, "thousandths": 3, "tens": -1, "millionths": 6, "thousands": -3}
+        },
         makers={"X": _with_ties},
     ),
 ]

@@ -80,7 +80,7 @@ def _setitem(a: Any, x: Any, value: Any) -> Any:
 
 _FILLS = [
     *((dtype, label) for dtype in ("fp32", "fp16") for label in FILLS if label),
-    *((dtype, "fill_large") for dtype in ("int32", "mixed")),
+    *((dtype, "fill_large") for dtype in ("int32", "int64", "mixed")),
     ("bool", "fill0"),
 ]
 
@@ -145,6 +145,16 @@ RECORDS = [
             "to_the_end": example("number dynamic", ends=[2**63 - 1]),
             "far_end": example("number longest", starts=[2049], ends=[66_001]),
             "matrix": example("number tail final", [3, 2, 4], values=[1.0, 2.0, 3.0, 4.0], shape=[2, 2]),
+            "beyond_int32": example("number int64", values=[-(2.0**40) - 1]),
+            "lists_alone": example(
+                "number",
+                starts=[],
+                ends=[],
+                steps=[],
+                StartsTensorList=[values((0, 1, 2))],
+                EndsTensorList=[values((3, 4, 9))],
+                StepsTensorList=[values((1, 2, 3))],
+            ),
             "either_way": example(
                 "number final",
                 StartsTensorList=[values((-1, 0, 1))],
