@@ -1,3 +1,5 @@
+from typing import Any
+
 from conformance.planning.calls import paddle
 from conformance.planning.record import AXES, SHAPE_MODE, WITH_AN_AXIS, Input, Record, Row, example
 from conformance.planning.sizes import Sizes, at
@@ -19,6 +21,16 @@ def _as_recorded(row: Row) -> list[int]:
     ]
 
 
+def _expand_as(a: Any, x: Any, y: Any) -> Any:
+    """The function records Y's shape, so only a legacy program can have another beside it."""
+    is_recorded = (
+        y
+        and len(a.target_shape) == y.ndim
+        and all(each in (-1, size) for each, size in zip(a.target_shape, y.shape, strict=True))
+    )
+    return paddle.expand_as(x, y) if is_recorded else None
+
+
 RECORDS = [
     Record(
         "assign",
@@ -34,7 +46,7 @@ RECORDS = [
     ),
     Record(
         "expand_as_v2",
-        lambda a, x, y: paddle.expand_as(x, y) if y else None,
+        _expand_as,
         saved_as={"expand_as": "X Y"},
         factors={
             "y": {"": True, "no_y": False},
@@ -53,8 +65,7 @@ RECORDS = [
         models={"model": example("", [2, 64, 96])},
         examples={
             "like_integers": example("", [3, 5, 7], Y=Input([3, 5, 7], "int32")),
-            "y_beats_target": example("dynamic", target_shape=[3, 5, 7]),
-            "y_alone": example(target_shape=[]),
+            "y_beats_target": example("dynamic", target_shape=[3, 5, 9]),
             "sometimes_one": example("dynamic", [3, (4, 4, 4)], X=[3, (1, 4, 4, 1)]),
         },
         invalid={
