@@ -57,6 +57,10 @@ def read(path: Path, graph: Graph) -> Tensors:
         said = said.strip("- \n")
         raise UsageError(one_line(f"{path} is truncated, corrupt or another model's: {said}")) from error
     loaded = dict(zip(names, map(np.array, tensors), strict=True))
+    last = loaded[names[-1]].tobytes()
+    # The loader does not notice that the last tensor is cut short.
+    if np.memmap(path, mode="r")[path.stat().st_size - len(last) :].tobytes() != last:
+        raise UsageError(f"{path} is truncated")
     return {
         tensor: _fitted(path, name, loaded[name], graph.types[tensor])
         for tensor, name in graph.parameters.items()
