@@ -15,7 +15,7 @@ def pixels_at(x: Array, places: Sequence[Array]) -> Array:
     framed = np.pad(x, [(0, 0)] * 2 + [(1, 1)] * len(places))
     key = [each.clip(-1, size).astype(int) + 1 for each, size in zip(places, x.shape[2:], strict=True)]
     images = np.arange(len(x)).reshape(len(x), *[1] * (key[0].ndim - 1))
-    return np.moveaxis(framed[(images, slice(None), *key)], -1, 1)
+    return np.moveaxis(framed[(images, slice(None), *key)], -1, 1)  # type: ignore[index]
 
 
 def blended_at(x: Array, positions: Sequence[Array]) -> Array:

@@ -54,7 +54,7 @@ def correlated(
     padded = np.pad(by_group, [(0, 0)] * 3 + pads)
     result = np.zeros((batch, groups, filters.shape[1], *steps))
     for tap, pixels in _taps(weights, dilations, strides, steps):
-        result += _mix_channels(filters[(..., *tap)], padded[(..., *pixels)])
+        result += _mix_channels(filters[(..., *tap)], padded[(..., *pixels)])  # type: ignore[index]
     return result.reshape(batch, len(weights), *steps)
 
 
@@ -96,8 +96,8 @@ def scattered(
     require_size([batch, groups * weights.shape[1], *canvas])
     result = np.zeros((batch, groups, weights.shape[1], *canvas))
     for tap, pixels in _taps(weights, dilations, strides, sizes):
-        result[(..., *pixels)] += _mix_channels(filters[(..., *tap)].swapaxes(1, 2), by_group)
-    return result.reshape(batch, groups * weights.shape[1], *canvas)[(..., *kept)]
+        result[(..., *pixels)] += _mix_channels(filters[(..., *tap)].swapaxes(1, 2), by_group)  # type: ignore[index]
+    return result.reshape(batch, groups * weights.shape[1], *canvas)[(..., *kept)]  # type: ignore[index]
 
 
 def _in_groups(images: Array, weights: Array, groups: int) -> tuple[Array, Array]:

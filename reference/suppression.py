@@ -79,13 +79,13 @@ def overlaps(boxes: Array, others: Array, normalized: bool) -> Array:
     are_apart = ((b[:2] > a[2:]) | (b[2:] < a[:2])).any(0)
     union = areas(boxes, normalized)[:, None] + areas(others, normalized) - shared
     with np.errstate(all="ignore"):
-        return np.where(are_apart, 0, shared / union)
+        return np.asarray(np.where(are_apart, 0, shared / union))
 
 
 def areas(boxes: Array, normalized: bool) -> Array:
     """A box that ends before it starts has none."""
     sides = boxes[:, 2:].astype(np.float64) - boxes[:, :2]
-    return np.where((sides < 0).any(1), 0, (sides + (not normalized)).prod(1))
+    return np.asarray(np.where((sides < 0).any(1), 0, (sides + (not normalized)).prod(1)))
 
 
 def thresholds(nms_threshold: float, nms_eta: float, count: int) -> Array:

@@ -77,7 +77,7 @@ def load(path: Path | None) -> Own:
 
 
 def _records_in(modules: Iterable[ModuleType]) -> dict[str, Record]:
-    found = {}
+    found: dict[str, Record] = {}
     for module in modules:
         listed = vars(module).get("RECORDS")
         found |= (

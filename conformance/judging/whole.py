@@ -99,8 +99,11 @@ class _Parts:
     def result_of(self, steps: Sequence[Step]) -> Result | None:
         if (key := tuple(map(id, steps))) not in self._results:
             part = graphs.part(self._case, steps, self.values)
-            build = functools.cache(lambda: part and self._backend.build(part.engine))
-            self._results[key] = part and _judged(part, self._backend, build)
+            self._results[key] = (
+                _judged(part, self._backend, functools.cache(lambda: self._backend.build(part.engine)))
+                if part
+                else None
+            )
         return self._results[key]
 
     def _is_wrong(self, steps: Sequence[Step]) -> bool:

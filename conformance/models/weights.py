@@ -68,7 +68,9 @@ def read(path: Path, graph: Graph) -> Tensors:
 
 
 def _fitted(path: Path, name: str, array: Array, kind: Type) -> Array:
-    array = array.view(DTYPES["bfloat16"]) if (array.dtype, kind.dtype) == (np.uint16, "bfloat16") else array
+    array = (
+        array.view(DTYPES["bfloat16"]) if (array.dtype.name, kind.dtype) == ("uint16", "bfloat16") else array
+    )
     if array.dtype.name != kind.dtype or (array.shape or (1,)) != (kind.dims or (1,)):
         found, wanted = f"{array.dtype} {spelled(array.shape)}", f"{kind.dtype} {spelled(kind.dims)}"
         raise UsageError(one_line(f"{path} is another model's: it has {found} for {name}, which is {wanted}"))

@@ -155,7 +155,10 @@ RECORDS = [
         "fill_any_like",
         _full_like,
         saved_as={"full_like": "X ValueTensor"},
-        factors={"to": {**_TARGETS, "": {"dtype": -1}}, "value": _FILLS | {"": 0.75, "fill_negative": -2.75}},
+        factors={
+            "to": {**_TARGETS, "": {"dtype": -1}},
+            "value": {**_FILLS, "": 0.75, "fill_negative": -2.75},
+        },
         tensors={"ValueTensor": "value"},
         inputs=_any_like_inputs,
         unread=("X",),

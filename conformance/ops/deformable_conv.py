@@ -1,6 +1,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from conformance.cases.data import Draw, like_weights
 from conformance.planning.boxes import uniform
 from conformance.planning.calls import paddle
@@ -12,7 +14,7 @@ from reference.dtypes import Array
 
 def _offsets(draw: Draw) -> Array:
     if draw.kind == "halves":  # On pixels, and just on the edges beyond which a sample is zero.
-        return (draw.below(9) - 4) / 2
+        return np.asarray((draw.below(9) - 4) / 2)
     reach = 20 if draw.kind == "far" else 2.5
     return uniform(draw, -reach, reach)
 

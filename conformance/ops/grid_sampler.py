@@ -1,5 +1,7 @@
 from typing import Any
 
+import numpy as np
+
 from conformance.cases.data import Draw
 from conformance.planning.boxes import uniform
 from conformance.planning.calls import F
@@ -11,7 +13,7 @@ from reference.dtypes import Array
 
 def _points(draw: Draw) -> Array:
     if draw.kind == "eighths":  # On edges, on pixels, and halfway between them.
-        return (draw.below(25) - 12) / 8
+        return np.asarray((draw.below(25) - 12) / 8)
     if draw.kind == "far":  # Several reflections away.
         return uniform(draw, -9, 9)
     return uniform(draw, -1.4, 1.4)

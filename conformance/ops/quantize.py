@@ -34,8 +34,8 @@ def _levels(draw: Draw) -> Array:
         every = np.arange(127, dtype=np.uint8).view(ml_dtypes.float8_e4m3fn).astype(np.float32)
         return np.asarray(every[draw.below(len(every))] * (1 - 2 * draw.below(2)))
     if draw.kind == "extremes":
-        return np.take([-qmax - 1, qmax, 0, 1, -qmax, -1], draw.shuffled() % 6)
-    return (1 + draw.below(qmax)) * (1 - 2 * draw.below(2))
+        return np.asarray(np.take([-qmax - 1, qmax, 0, 1, -qmax, -1], draw.shuffled() % 6))
+    return np.asarray((1 + draw.below(qmax)) * (1 - 2 * draw.below(2)))
 
 
 def _scale(draw: Draw) -> Array:

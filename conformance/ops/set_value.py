@@ -67,7 +67,7 @@ def _setitem(a: Any, x: Any, value: Any) -> Any:
     ):
         return None
     ranges = dict(zip(a.axes, zip(a.starts, a.ends, a.steps, strict=True), strict=True))
-    index = [span(*ranges.get(axis, [None])) for axis in range(x.ndim)]
+    index: list[Any] = [span(*ranges.get(axis, [None])) for axis in range(x.ndim)]
     for axis in a.decrease_axes:
         start, end, step = ranges.get(axis, [None] * 3)
         if not isinstance(start, int) or (end, step) != (_END if start == -1 else start + 1, 1):

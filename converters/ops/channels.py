@@ -42,7 +42,7 @@ def temporal_shift(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tens
     clips, time_axis = reshaped(ctx, x, shape), len(shape) - 4
     axis = time_axis + layout.index("C")
     low, high = (each[layout.index("C")] for each in ctx.shape_ranges["X"])
-    ends = [*(_share(shape[axis], low, high, each) for each in (ratio, ratio + ratio)), shape[axis]]
+    ends = [*(_share(shape[axis], low, high, each) for each in (ratio, np.float32(2 * ratio))), shape[axis]]
     parts = []
     for start, end, shift in zip([Extent(ctx, 0), *ends[:-1]], ends, (-1, 1, 0), strict=True):
         sizes = [*shape[:axis], end - start, *shape[axis + 1 :]]

@@ -68,7 +68,9 @@ def _check(ctx: Context, inputs: Inputs, attrs: Attrs) -> None:
     if ctx.rank(scores) == 3 and boxes.shape[2] in (8, 16, 24, 32):
         raise Unsupported("NMS takes no polygons")
     score_sizes = shape_of(ctx, scores)
-    for size, wanted in zip(shape_of(ctx, boxes), (score_sizes[0], score_sizes[-1], 4), strict=True):
+    for size, wanted in zip(
+        shape_of(ctx, boxes), (score_sizes[0], score_sizes[-1], Extent(ctx, 4)), strict=True
+    ):
         size.require_equal(wanted, "Scores must have one score for each box of 4 coordinates")
     if attrs["nms_eta"] < 1 and attrs["nms_threshold"] > 0.5:
         raise Unsupported("NMS has one threshold, which nms_eta cannot lower")

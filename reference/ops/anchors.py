@@ -96,7 +96,7 @@ def _decoded(x: Array, image_sizes: Array, attrs: Mapping[str, Any]) -> _Decoded
         each.reshape(batch, count, size, height * width)
         for each, size in ((others, fields), (ious, int(attrs["iou_aware"])))
     ]
-    logits = np.concatenate(parts, 2).swapaxes(2, 3)
+    logits: Array = np.concatenate(parts, 2).swapaxes(2, 3)
     logits = logits.reshape(batch, count * height * width, logits.shape[3])
     shares = 1 / (1 + np.exp(-logits))
     scale, factor = (float(np.float32(attrs[name])) for name in ("scale_x_y", "iou_aware_factor"))

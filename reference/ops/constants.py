@@ -132,7 +132,7 @@ def arange(
 ) -> Array:
     """start, start + step and so on, short of end. All three are first converted to the dtype."""
     first, stop, stride = _bounds([start_tensor, end_tensor, step_tensor], [start, end, step], dtype)
-    if not (stride and np.isfinite([first, stop, stride]).all()):
+    if not (stride and np.isfinite(np.stack([first, stop, stride])).all()):
         raise InvalidInput("the step must not be 0, and all three numbers must be finite")
     steps = (stop - first) / stride if is_float(stride.dtype) else -((int(first) - int(stop)) // int(stride))
     require_size([count := math.ceil(min(max(float(steps), 0), 2**63))])

@@ -16,7 +16,7 @@ def _elu_slack(terms: Terms, factor: float, argument: Array, argument_ulps: int 
     """
     ulps = 2.5 + argument_ulps * abs(argument).clip(max=750)
     kept = abs(factor) * np.exp(argument) * (ulps * terms.kernel_eps + exp_error(argument, terms))
-    return np.where(terms.x < 0, kept + (terms.kernel_eps + terms.eps / 2) * abs(terms.out), 0)
+    return np.asarray(np.where(terms.x < 0, kept + (terms.kernel_eps + terms.eps / 2) * abs(terms.out), 0))
 
 
 @pointwise(slack=lambda t: _elu_slack(t, t.attrs["alpha"], t.x), ulps=1)

@@ -99,7 +99,7 @@ def interpolate(
     return from_nchw(images, data_layout).astype(x.dtype)
 
 
-@operator(dtypes=FLOATS, **(_SIGNATURE | {"rule": _linear_rule}))
+@operator("linear_interp_v2", dtypes=FLOATS, **(_SIGNATURE | {"rule": _linear_rule}))
 def linear_interp_v2(
     x: Array,
     out_size: Array | None = None,

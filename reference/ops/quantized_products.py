@@ -62,9 +62,8 @@ class _Graph:
             grid.is_exact.all() and not grid.is_fp8 for _, grid in self.operands
         ):
             return np.asarray(slack)
-        return np.where(
-            self.product(*(abs(grid.levels(x)) for x, grid in self.operands)) <= _FP32_INTEGERS, 0, slack
-        )
+        levels = self.product(*(abs(grid.levels(x)) for x, grid in self.operands))
+        return np.asarray(np.where(levels <= _FP32_INTEGERS, 0, slack))
 
 
 def _graph(

@@ -39,7 +39,7 @@ def _tan_slack(terms: Terms) -> Array:
     error = _wave_error(terms)
     least_cosine = abs(np.cos(terms.x)) - error
     by_quotient = error * (1 + abs(np.tan(terms.x))) / least_cosine
-    return np.where(least_cosine > 0, by_quotient, np.finfo(np.float64).max)
+    return np.asarray(np.where(least_cosine > 0, by_quotient, np.finfo(np.float64).max))
 
 
 def _tan_overflows(terms: Terms) -> Iterator[Array]:

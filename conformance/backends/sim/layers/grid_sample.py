@@ -31,7 +31,7 @@ def grid_sample(
     result = np.zeros((*grid.shape[:-1], x.shape[1]))
     for corner in itertools.product(*taps):
         pixels, weights = zip(*corner, strict=True)
-        result += framed[(images, slice(None), *pixels)] * np.asarray(math.prod(weights))[..., None]
+        result += framed[(images, slice(None), *pixels)] * np.asarray(math.prod(weights))[..., None]  # type: ignore[index]
     return np.moveaxis(result, -1, 1)
 
 

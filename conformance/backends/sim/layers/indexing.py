@@ -120,4 +120,4 @@ def one_hot(indices: Array, values: Array, depth: Array, *, axis: int) -> Array:
     if ((indices < 0) | (indices >= count)).any():
         raise NotModelled("a OneHot with an index that is negative or out of range")
     is_on = indices[..., None] == np.arange(count)
-    return np.moveaxis(np.where(is_on, values[1], values[0]), -1, axis)
+    return np.asarray(np.moveaxis(np.where(is_on, values[1], values[0]), -1, axis))

@@ -85,7 +85,7 @@ def convolution(
     kernel = kernel if kernel_tensor is None else kernel_tensor
     spans = _spans(kernel_size_nd, dilation_nd)
     margins = _margins(x, spans, stride_nd, pre_padding, post_padding, padding_mode)
-    patches = _patches(_operand(x, x), spans, stride_nd, margins)[(..., *_every(dilation_nd))]
+    patches = _patches(_operand(x, x), spans, stride_nd, margins)[(..., *_every(dilation_nd))]  # type: ignore[index]
     filters = _operand(kernel, x).reshape(num_groups, num_output_maps // num_groups, -1, *kernel_size_nd)
     sums = np.zeros((len(x), num_output_maps, *patches.shape[2 : x.ndim]))
     for tap in np.ndindex(kernel_size_nd):
@@ -125,8 +125,8 @@ def deconvolution(
     for tap in np.ndindex(kernel_size_nd):
         firsts = np.multiply(tap, dilation_nd)
         reached = map(slice, firsts, firsts + spread, stride_nd)
-        sums[(..., *reached)] += _mixed(filters[(..., *tap)].swapaxes(1, 2), images)
-    return _biased(sums[(..., *kept)], bias, x)
+        sums[(..., *reached)] += _mixed(filters[(..., *tap)].swapaxes(1, 2), images)  # type: ignore[index]
+    return _biased(sums[(..., *kept)], bias, x)  # type: ignore[index]
 
 
 @models(
