@@ -1,4 +1,5 @@
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def temporal_shift(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tens
     clips, time_axis = reshaped(ctx, x, shape), len(shape) - 4
     axis = time_axis + layout.index("C")
     low, high = (each[layout.index("C")] for each in ctx.shape_ranges["X"])
-    ends = [*(_share(shape[axis], low, high, each) for each in (ratio, np.float32(2 * ratio))), shape[axis]]
+    ends = [*(_share(shape[axis], low, high, each) for each in (ratio, ratio + ratio)), shape[axis]]
     parts = []
     for start, end, shift in zip([Extent(ctx, 0), *ends[:-1]], ends, (-1, 1, 0), strict=True):
         sizes = [*shape[:axis], end - start, *shape[axis + 1 :]]
@@ -53,7 +54,7 @@ def temporal_shift(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tens
     return {"Out": reshaped(ctx, joined(ctx, list(map(ctx.unrounded, parts)), axis), own)}
 
 
-def _share(channels: Extent, low: int, high: int, ratio: np.float32) -> Extent:
+def _share(channels: Extent, low: int, high: int, ratio: Any) -> Extent:
     """Paddle's product in float32, rounded down. Shapes are integers, so a fraction stands for the ratio."""
     counts = np.arange(low, high + 1)
     wanted = (counts.astype(np.float32) * ratio).astype(np.int64)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from converters.context import Context
-from converters.extents import extents, shape_of
+from converters.extents import Extent, extents, shape_of
 from converters.indexing import counting, membership, numbers, reduce, reshape, table, take, transpose
 from converters.moving import filled, joined, window
 from converters.ops.top_k import MAX_K, bare_top_k
