@@ -71,6 +71,11 @@ class Backend(ABC):
     def __init__(self, target: Target) -> None:
         self.target = target
 
+    @property
+    def narrows_int64(self) -> bool:
+        """Whether int32 stands for any int64 tensor, and not only for indices."""
+        return bool(self.target.model) and not self.has_int64
+
     @abstractmethod
     def environment(self) -> Environment:
         """What is under test. The runner adds the seed, the commit and the common versions."""

@@ -218,11 +218,11 @@ def _on_any_version(case: Case, backend: Backend, outcome: Outcome, engine: Engi
 def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) -> Result:
     op = case.engine.reference
     got = {slot: array for slot, array in outcome.got.items() if slot not in engine.not_judged}
-    if op and not backend.has_int64:
+    if op and (backend.narrows_int64 or not backend.has_int64):
         got |= {
             slot: got[slot].astype(np.int64)
             for slot, want in outcome.want.items()
-            if slot in op.index_outputs
+            if (slot in op.index_outputs or backend.narrows_int64)
             and slot in got
             and (got[slot].dtype.name, want.dtype.name) == ("int32", "int64")
         }

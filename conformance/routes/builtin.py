@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from conformance.execution import user_converters
 from conformance.execution.containment import contained
 from conformance.models.synonyms import checked_as
 from conformance.routes.base import Definition, Route
+from conformance.routes.narrowing import NarrowedEngine, narrowed
 from conformance.runs.options import Target
 from converters.context import Context
 from converters.registry import Converter, built_in
@@ -41,7 +43,8 @@ class BuiltInRoute(Route):
 
     def lacks(self, spec: EngineSpec, dtypes: Iterable[str]) -> str:
         features, fed = self.backend.features, [each for each in spec.inputs.values() if not each.weights]
-        if foreign := next((each for each in dtypes if each not in features.dtypes), None):
+        known = {*features.dtypes, *["int64"] * self.backend.narrows_int64}
+        if foreign := next((each for each in dtypes if each not in known), None):
             return f"this TensorRT has no plain {foreign} tensors"
         if spec.shape_mode != "implicit":
             return ""
@@ -57,6 +60,11 @@ class BuiltInRoute(Route):
         return ""
 
     def define(self, spec: EngineSpec, builder: Any) -> Definition:
+        if self.backend.narrows_int64:
+            return replace(self._defined(narrowed(spec), builder), bound=NarrowedEngine)
+        return self._defined(spec, builder)
+
+    def _defined(self, spec: EngineSpec, builder: Any) -> Definition:
         trt, features = self.backend.trt, self.backend.features
         ops = [step.spec.op for step in spec.steps] or [spec.op]
         if lacking := next((op for op in ops if op not in self.converters), None):

@@ -99,3 +99,24 @@ def test_the_ops_that_paddle3_leaves_to_paddle_are_named(command, saved):
     (result,) = command("--model", saved["json"] / "deployed", *WHOLE, *route, "-k", ".opt").results
     assert result["status"] != "unsupported"
     assert any("leaves ops to Paddle" in note for note in result["notes"]), result
+
+
+WITHOUT_INT64 = """
+from conformance import built_in_converter, converter
+from conformance.backends.base import Backend
+
+Backend.narrows_int64 = True
+
+@converter("equal")
+def equal(ctx, inputs, attrs):
+    ctx.require_dtype(inputs["X"], "int32")
+    return built_in_converter("equal")(ctx, inputs, attrs)
+"""
+
+
+def test_int64_is_given_as_int32_to_a_tensorrt_that_lacks_it(command, saved):
+    converters = command.write("c.py", WITHOUT_INT64)
+    done = command("--model", saved["json"] / "deployed", *SMALL, "--whole", "--converters", converters)
+    assert (done.status, {each["op"] for each in done.results} >= {"equal", "whole_model"}) == (0, True), (
+        done.output
+    )
