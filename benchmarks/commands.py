@@ -140,13 +140,13 @@ def reports() -> Iterator[Step]:
     yield trtconform("gate, all fail", count, "gate all --baseline baseline", status=1)
 
 
-def measure(label: str, arguments: list[str], status: int) -> tuple[float, float]:
+def measure(label: str, arguments: list[str], *statuses: int) -> tuple[float, float]:
     """Seconds, and the MiB of the largest process."""
     began = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", *arguments], stdout=subprocess.DEVNULL)
     _, ended, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(ended) != status:
-        sys.exit(f"{label} did not exit with {status}")
+    if os.waitstatus_to_exitcode(ended) not in statuses:
+        sys.exit(f"{label} did not exit with one of {statuses}")
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
