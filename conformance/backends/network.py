@@ -113,7 +113,8 @@ class NetworkBackend(Backend):
             return config
         if self.features.implicit_batch:
             builder.max_batch_size = 1
-        profile, is_needed = builder.create_optimization_profile(), False
+        profile = builder.create_optimization_profile()
+        is_needed = _has_shapes_from_data(self.trt, unwrapped(network))
         for index, (slot, each) in enumerate(fed.items()):
             if each.values and network.get_input(index).is_shape_tensor:
                 profile.set_shape_input(slot, *(list(point) for point in each.values))
@@ -130,6 +131,12 @@ class NetworkBackend(Backend):
         if plan is None:
             raise self.refusal("to build the engine")
         return plan
+
+
+def _has_shapes_from_data(trt: Any, network: Any) -> bool:
+    """Then TensorRT 8 needs a profile, even if every input is static."""
+    layers = map(network.get_layer, range(network.num_layers))
+    return any(trt.ILayer.type.fget(each).name in ("NMS", "NON_ZERO") for each in layers)
 
 
 @functools.cache

@@ -25,11 +25,19 @@ def grid_sampler(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor
     ctx.needs_fp32 = True  # In fp16 a position is off by whole pixels of a large image.
     if ctx.implicit_batch or ctx.rank(x) == 5:  # TensorRT 8's GridSample has neither.
         return {"Output": _gathered(Term(ctx, x), Term(ctx, grid), attrs).tensor}
+    padding = _PADDINGS[attrs["padding_mode"]]
+    if (attrs["mode"], padding, attrs["align_corners"]) == ("nearest", "REFLECT", False):
+        # The layer rounds before it reflects, which sends a tie to the other pixel.
+        grid, padding = _reflected(Term(ctx, grid)).tensor, "CLAMP"
     layer = ctx.network.add_grid_sample(x, grid)
     layer.interpolation_mode = getattr(ctx.trt.InterpolationMode, _MODES[attrs["mode"]])
-    layer.sample_mode = getattr(ctx.trt.SampleMode, _PADDINGS[attrs["padding_mode"]])
+    layer.sample_mode = getattr(ctx.trt.SampleMode, padding)
     layer.align_corners = attrs["align_corners"]
     return {"Output": layer.get_output(0)}
+
+
+def _reflected(grid: Term) -> Term:
+    return abs(grid + 1 - ((grid + 1) * 0.25).unary("ROUND") * 4) - 1
 
 
 def _gathered(x: Term, grid: Term, attrs: Attrs) -> Term:
@@ -41,7 +49,7 @@ def _gathered(x: Term, grid: Term, attrs: Attrs) -> Term:
     grid = reshape(grid, images, product(ctx, points), len(sizes))
     grid = take(grid, table(ctx, range(len(sizes))[::-1], 0, 1, "int32"), 2)
     if attrs["padding_mode"] == "reflection":
-        grid = abs(grid + 1 - ((grid + 1) * 0.25).unary("ROUND") * 4) - 1
+        grid = _reflected(grid)
     lasts = numbers(ctx, [size - 1 for size in sizes], 3)
     positions = (grid * (lasts if attrs["align_corners"] else lasts + 1) + lasts) * 0.5
     if attrs["padding_mode"] != "zeros":

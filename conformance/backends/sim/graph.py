@@ -30,6 +30,8 @@ class Tensor:
     """As TensorRT infers them, with -1 where only a run can tell."""
     feeds_shape: bool
     is_constant: bool
+    is_fixed: bool
+    """Whether it follows from constants alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +57,14 @@ def read(trt: Any, network: Any) -> Graph:
 
     layers = [network.get_layer(index) for index in range(network.num_layers)]
     constants = {each.get_output(0) for each in layers if trt.ILayer.type.fget(each).name == "CONSTANT"}
+    fixed = set(constants)
+    for layer in layers:
+        if layer.num_inputs and fixed.issuperset(map(layer.get_input, range(layer.num_inputs))):
+            fixed.update(map(layer.get_output, range(layer.num_outputs)))
 
     def tensor_of(tensor: Any) -> Tensor:
         if tensor not in known:
-            known[tensor] = _tensor(trt, tensor, tensor in constants)
+            known[tensor] = _tensor(trt, tensor, tensor in constants, tensor in fixed)
         return known[tensor]
 
     nodes = [_node(trt, layer, tensor_of) for layer in layers]
@@ -69,7 +75,7 @@ def read(trt: Any, network: Any) -> Graph:
     )
 
 
-def _tensor(trt: Any, tensor: Any, is_constant: bool) -> Tensor:
+def _tensor(trt: Any, tensor: Any, is_constant: bool, is_fixed: bool) -> Tensor:
     is_bound = tensor.is_network_input or tensor.is_network_output
     dtypes = _DTYPES if is_bound else _DTYPES | _QUANTIZED
     if tensor.dtype.name not in dtypes:
@@ -77,7 +83,12 @@ def _tensor(trt: Any, tensor: Any, is_constant: bool) -> Tensor:
     if is_bound and not tensor.allowed_formats >> int(trt.TensorFormat.LINEAR) & 1:
         raise NotModelled(f"allowed_formats without LINEAR, as on {tensor.name}")
     return Tensor(
-        tensor.name, dtypes[tensor.dtype.name], tuple(tensor.shape), tensor.is_shape_tensor, is_constant
+        tensor.name,
+        dtypes[tensor.dtype.name],
+        tuple(tensor.shape),
+        tensor.is_shape_tensor,
+        is_constant,
+        is_fixed,
     )
 
 
@@ -103,6 +114,8 @@ def _node(trt: Any, layer: Any, tensor_of: Callable[[Any], Tensor]) -> Node:
             settings[field] = outputs[0].dtype
         elif field == "input_dims":
             settings[field] = tensor_of(given[0]).dims
+        elif field == "input_is_fixed":
+            settings[field] = tensor_of(given[0]).is_fixed
         elif hasattr(type(layer), field):
             settings[field] = _plain(trt, getattr(layer, field), f"{field} of {layer.name}")
     for field, choices in model.choices.items():

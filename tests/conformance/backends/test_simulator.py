@@ -39,11 +39,36 @@ def assert_same(simulated, recorded, ulps, what):
     assert agree.all(), f"{what}: simulated {simulated[~agree]}, recorded {recorded[~agree]}"
 
 
-TESTED_APART = {"top_k_axis_1_of_rank_5", "cast_fp32", "reduce_int32", "sigmoid"}
+TESTED_APART = {
+    "top_k_axis_1_of_rank_5",
+    "cast_fp32",
+    "reduce_int32",
+    "sigmoid",
+    "activations",
+    "activations_near_zero",
+    "einsum_product",
+    "einsum_broadcast",
+    "einsum_diagonal",
+}
+AWAITING_A_GPU = [
+    "gather_at_non_zero",
+    "nms",
+    "nms_at_thresholds",
+    "nms_odd_boxes",
+    "non_zero",
+    "non_zero_bool",
+    "non_zero_fp16",
+    "non_zero_int32",
+    "non_zero_subnormal",
+]
+"""No recording has these probes. Whoever records one takes it off the list."""
 
 
 @pytest.mark.parametrize("name", sorted(set(PROBES) - TESTED_APART))
 def test_it_does_what_the_gpu_did(sim, name):
+    if name in AWAITING_A_GPU:
+        assert not any(name in each.probes for each in RECORDINGS), f"take {name} off AWAITING_A_GPU"
+        pytest.skip("awaiting a GPU")
     probe = PROBES[name]
     stale = f"record {name} on a GPU, as docs/simulator.md describes"
     assert all(name in recording.probes for recording in RECORDINGS), stale
@@ -92,6 +117,44 @@ def test_its_sigmoid_is_the_coarser_one_of_tensorrt_8_5(sim):
     right = np.float32(1 / (1 + np.exp(9)))
     our_ulps, their_ulps = (abs(each[in_tail].item() - right) / np.spacing(right) for each in (ours, theirs))
     assert 100 < our_ulps < their_ulps
+
+
+@pytest.mark.parametrize("name", ["activations", "activations_near_zero"])
+def test_its_activations_cancel_as_the_gpus_did(sim, name):
+    """Where exp(x) - 1 or log(1 + exp(x)) cancels, the last bit of a fast exp or log shows."""
+    probe = PROBES[name]
+    (simulated,) = observe(sim, probe)
+    for (recorded,) in (each.probes[name] for each in RECORDINGS):
+        assert (simulated.inputs, simulated.outputs.keys()) == (recorded.inputs, recorded.outputs.keys())
+        for kind, output in recorded.outputs.items():
+            ours, theirs = simulated.outputs[kind].array(), output.array()
+            cancels = (abs(theirs) < 0.01) & (theirs != 0) & (kind in ("ELU", "SELU", "SOFTPLUS"))
+            assert_same(ours[~cancels], theirs[~cancels], probe.ulps, kind)
+            np.testing.assert_allclose(ours[cancels], theirs[cancels], rtol=0, atol=2**-23, err_msg=kind)
+
+
+@pytest.mark.parametrize("name", ["einsum_product", "einsum_broadcast"])
+def test_it_multiplies_by_einsum_as_tensorrt_8_6_did(sim, name):
+    """With its tactic sources off, 8.5 found no kernel."""
+    (recorded,) = (each.probes[name] for each in RECORDINGS if each.tensorrt.startswith("8.6."))
+    assert observe(sim, PROBES[name]) == recorded
+
+
+def test_it_gives_no_answer_where_the_gpu_missed_a_diagonal(sim):
+    probe = PROBES["einsum_diagonal"]
+    (inputs,) = probe.runs
+    right = np.diagonal(inputs["X"])
+    assert any((each.probes[probe.name][0].outputs["Out"].array() != right).any() for each in RECORDINGS)
+    with pytest.raises(NotModelled, match="garbage"):
+        probe.build(sim).run(inputs)
+
+
+@pytest.mark.parametrize(("name", "profiles"), [("non_zero", 1), ("nms", 1), ("floor_of_nan", 0)])
+def test_a_shape_that_depends_on_data_gets_a_profile(sim, monkeypatch, name, profiles):
+    counts = []
+    monkeypatch.setattr(sim, "plan", lambda _, config: counts.append(config.num_optimization_profiles))
+    PROBES[name].build(sim)
+    assert counts == [profiles]
 
 
 def test_it_casts_to_int32_as_the_gpu_did(sim):
@@ -145,6 +208,14 @@ def run_users(tmp_path):
         (
             "operation = RANDOM_UNIFORM of",
             "layer = net.add_fill((2,), trt.FillOperation.RANDOM_UNIFORM, trt.float32)",
+        ),
+        (
+            "starts to pass x on",
+            "layer = net.add_activation(x, trt.ActivationType.SOFTPLUS); layer.alpha, layer.beta = 1, 2",
+        ),
+        (
+            "broadcasts an axis which it sums",
+            "layer = net.add_einsum([x, ctx.scalar_like(1, x)], 'ij,kj->ik')",
         ),
         ("data type UINT8", "layer = net.add_cast(x, trt.uint8)"),
         ("BF16 weights", "layer = net.add_constant((1,), trt.Weights(trt.bfloat16, ONE.ctypes.data, 1))"),

@@ -31,6 +31,20 @@ def _power(a: Array, b: Array) -> Any:
     return np.where(is_lost & ~is_int32, np.nan, np.power(a, b))
 
 
+def _exp(x: Array) -> Array:
+    """Rounded to fp32, so that what cancels on a GPU cancels here."""
+    return np.asarray(np.exp(x).astype(np.float32))
+
+
+def _softplus(x: Array, alpha: float, beta: float) -> Any:
+    """TensorRT 8 gave the formula up to a beta * x of 3.75, and x itself at 150, whatever alpha * beta."""
+    u = beta * x
+    if not math.isclose(alpha * beta, 1, rel_tol=2**-22) and ((u > 3.75) & (u < 150)).any():
+        raise NotModelled("where a SOFTPLUS whose alpha is not 1 / beta starts to pass x on")
+    total = _exp(u) + np.float32(1)
+    return np.where(np.isinf(total), x, alpha * np.log(_precise(total)))
+
+
 _ARITHMETIC: dict[str, Callable[[Array, Array], Any]] = {
     "SUM": np.add,
     "SUB": np.subtract,
@@ -85,10 +99,10 @@ _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
     "SIGMOID": lambda x, alpha, beta: (1 + np.tanh(x / 2).astype(np.float32)) / 2,
     "TANH": lambda x, alpha, beta: np.tanh(x),
     "SCALED_TANH": lambda x, alpha, beta: alpha * np.tanh(beta * x),
-    "ELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * np.expm1(x)),
-    "SELU": lambda x, alpha, beta: beta * np.where(x > 0, x, alpha * np.expm1(x)),
+    "ELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * (_exp(x) - 1)),
+    "SELU": lambda x, alpha, beta: beta * np.where(x > 0, x, alpha * (_exp(x) - 1)),
     "SOFTSIGN": lambda x, alpha, beta: x / (1 + abs(x)),
-    "SOFTPLUS": lambda x, alpha, beta: alpha * np.logaddexp(beta * x, 0),
+    "SOFTPLUS": _softplus,
     "THRESHOLDED_RELU": lambda x, alpha, beta: np.where(x > alpha, x, 0),
     "GELU_ERF": lambda x, alpha, beta: x / 2 * (1 + _erf(x / math.sqrt(2))),
     "GELU_TANH": lambda x, alpha, beta: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),

@@ -13,19 +13,20 @@ def einsum(*operands: Array, equation: str) -> Any:
     dtype, terms = operands[0].dtype, equation.replace(" ", "").partition("->")[0].split(",")
     if not is_float(dtype):
         raise NotModelled(f"an Einsum of {dtype}")
-    if len(terms) > 2 or any("." in term or len(set(term)) < len(term) for term in terms):
+    if len(terms) > 2 or "." in equation:
         raise Refused(
-            "TensorRT",
-            f"TensorRT 8 would refuse {equation}: Einsum has no ellipsis, diagonal or third operand",
+            "TensorRT", f"TensorRT 8 would refuse {equation}: Einsum has no ellipsis or third operand"
         )
+    if any(len(set(term)) < len(term) for term in terms):
+        raise NotModelled("an Einsum of a diagonal, for which TensorRT 8 logs an error and gives garbage")
     sizes: dict[str, set[int]] = {}
     for term, operand in zip(terms, operands, strict=True):
         for label, size in zip(term, operand.shape, strict=True):
             sizes.setdefault(label, set()).add(size)
     shapes = [list(each.shape) for each in operands]
-    require(
-        all(len(each) == 1 for each in sizes.values()), f"Einsum does not broadcast {shapes} in {equation}"
-    )
+    require(all(len(each - {1}) < 2 for each in sizes.values()), f"Einsum of {shapes} in {equation}")
+    if any(len(each) > 1 and label not in equation.partition("->")[2] for label, each in sizes.items()):
+        raise NotModelled("an Einsum that broadcasts an axis which it sums over")
     if len(operands) == 1 and (moved := np.einsum(equation, operands[0].astype(np.float64))).ndim == len(
         sizes
     ):

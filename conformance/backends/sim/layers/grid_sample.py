@@ -13,17 +13,20 @@ from reference.dtypes import Array
 def grid_sample(
     x: Array, grid: Array, *, interpolation_mode: str, align_corners: bool, sample_mode: str
 ) -> Array:
-    """As ONNX's GridSample, which the parser maps to it: a tie goes to the even pixel."""
+    """A tie goes to the even position before it is reflected, which may make it an odd pixel."""
     fits = len(x) == len(grid) and grid.shape[-1] == x.ndim - 2
     require(fits, f"GridSample of {list(x.shape)} at {list(grid.shape)}")
     if 0 in x.shape[2:] or not np.isfinite(grid).all():
         raise NotModelled("a GridSample of an empty image, or at a point that is not finite")
     taps = []
     for size, coordinates in zip(x.shape[2:], np.moveaxis(grid, -1, 0)[::-1], strict=True):
-        positions = _positions(coordinates.astype(np.float64), size, align_corners, sample_mode)
+        positions = (coordinates.astype(np.float64) * (size - align_corners) + size - 1) / 2
         if interpolation_mode == "NEAREST":
-            pairs = [(np.rint(positions), np.ones(positions.shape))]
+            pairs = [
+                (_folded(np.rint(positions), size, align_corners, sample_mode), np.ones(positions.shape))
+            ]
         else:
+            positions = _folded(positions, size, align_corners, sample_mode)
             pairs = [(np.floor(positions), 1 - positions % 1), (np.floor(positions) + 1, positions % 1)]
         taps.append([(pixels.clip(-1, size).astype(int) + 1, weights) for pixels, weights in pairs])
     framed = np.pad(flushed(x).astype(np.float64), [(0, 0)] * 2 + [(1, 1)] * len(taps))
@@ -35,8 +38,8 @@ def grid_sample(
     return np.moveaxis(result, -1, 1)
 
 
-def _positions(coordinates: Array, size: int, align_corners: bool, sample_mode: str) -> Array:
-    if sample_mode == "REFLECT":
-        coordinates = 1 - abs((coordinates + 1) % 4 - 2)
-    positions = (coordinates * (size - align_corners) + size - 1) / 2
+def _folded(positions: Array, size: int, align_corners: bool, sample_mode: str) -> Array:
+    if sample_mode == "REFLECT" and (span := size - align_corners):
+        edge = 0 if align_corners else -0.5
+        positions = edge + span - abs((positions - edge) % (2 * span) - span)
     return np.asarray(positions if sample_mode == "FILL" else positions.clip(0, size - 1))

@@ -42,7 +42,8 @@ def models(
     """Register the model of I<name>Layer.
 
     Its positional parameters are the layer's inputs, and its keyword parameters are the layer's fields. It
-    may also ask for `output_dtype` and `input_dims`, the first input's build-time shape. The engine rounds
+    may also ask for `output_dtype`, for `input_dims`, the first input's build-time shape, and for
+    `input_is_fixed`, whether that input follows from constants alone. The engine rounds
     its results to the outputs' dtypes. `choices` lists the modelled values of a field, and `implied` the
     fields that only set an output's dtype. A layer with any other input, field or value is refused.
     """
