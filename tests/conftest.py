@@ -7,13 +7,29 @@ from pathlib import Path
 
 import pytest
 
+from conformance.execution import user_converters
+from conformance.ops import records
+from conformance.runs import user_ops
 from conformance.runs.environment import nvidia_smi
 from conformance.siblings import ROOT
+from reference.catalogue import catalogue
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not (importlib.util.find_spec("tensorrt") and nvidia_smi("name")):
         pytest.skip("needs TensorRT and a GPU")
+
+
+@pytest.fixture(autouse=True)
+def only_built_in_ops():
+    """A command that runs in this process brings a user's ops into it."""
+    kept = [(table, dict(table)) for table in (catalogue(), records())]
+    yield
+    for table, entries in kept:
+        table.clear()
+        table.update(entries)
+    user_converters.load.cache_clear()
+    user_ops.adopt.cache_clear()
 
 
 @dataclass

@@ -10,8 +10,8 @@ from conformance.planning.validity import FOREIGN_DTYPES
 
 GUARANTEES = (
     "Every valid pair of values is in some engine, among the attributes, layout, attribute-or-tensor forms, "
-    "optional inputs, rank, dtype and shape mode. Convolutions, pooling, resizing, pad3d and top_k_v2 get "
-    "triples.",
+    "optional inputs, rank, dtype and shape mode. Ops with a geometry, such as convolutions, "
+    "pooling and resizing, get triples.",
     "Where ignoring, reversing or mistaking one value of a pair changes a result, one of its cases shows it.",
     "The shapes odd, ones, square and long are paired with all of those but the rank. Each other axis is "
     "long in fp32 and in fp16, and an op that takes any rank meets an axis above 65,536. "

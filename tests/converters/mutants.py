@@ -120,7 +120,7 @@ DROPOUT = [
 ]
 
 _AXIS = 'attrs.get("axis", -1)'
-_CHOICE = "(for_integers if is_integer else repaired_top_k)(ctx, rows, k, largest)"
+_CHOICE = "(for_integers if is_integer else repaired_top_k)(ctx, rows, most or k, largest)"
 _FIRST_MATCH = """
     same = ctx.elementwise(
         "EQUAL", ctx.reshape(rows, [rows.shape[0], 1, length]), ctx.reshape(values, [rows.shape[0], k, 1])
@@ -196,9 +196,9 @@ TOP_K = [
     ),
     Mutant(
         "top_k-k_tensor_may_pass_3840",
-        {'ctx.value_ranges["K"][1][0]': "1"},
+        {'(ctx.value_ranges["K"][1][0] if "K" in inputs else k)': '(1 if "K" in inputs else k)'},
         "top_k-k_above_max_tensor-fp32-static-odd.max-distinct",
-        "error: TensorRT .*(TopK|3840)",
+        "error: AttributeError",  # add_topk gives None.
     ),
     Mutant(
         "top_k-k_tensor_may_be_zero",

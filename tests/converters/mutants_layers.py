@@ -87,7 +87,7 @@ MUTANTS = [
     ),
     Mutant(
         "normalization-variance_in_one_pass",
-        {"mean(centred * centred)": "mean(wide * wide) - mean(wide) * mean(wide)"},
+        {"mean(centred * centred)": "mean(x * x) - mean(x) * mean(x)"},
         "layer_norm-axis1-bf16-static-scale_only_ones_rank4-offset",
         Y,
     ),

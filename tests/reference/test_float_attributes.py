@@ -1,11 +1,15 @@
 """Each float attribute means what it does in a program that Paddle 3 saves."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from conformance.backends.paddle.api import call_of, evaluated
 from conformance.cases import casefile
+from conformance.ops import records
+from conformance.planning.rows import setup_of
 from reference.catalogue import catalogue
 from tests.lines import line, tensor
 
@@ -61,6 +65,12 @@ CALLS = [
         WIDE,
         lambda x: paddle.arange(0.3, 1.7, 0.7, x.dtype),
     ),
+    (
+        "set_value",
+        {"axes": [1], "starts": [0], "ends": [1], "steps": [1], "values": [0.3], "shape": [1]},
+        WIDE,
+        lambda x: paddle.static.setitem(x, (slice(None), slice(0, 1)), 0.3),
+    ),
     ("layer_norm", {"epsilon": 3e-4}, WIDE / 100, lambda x: F.layer_norm(x, [3], epsilon=3e-4)),
     *(
         (
@@ -86,20 +96,53 @@ def test_the_reference_computes_what_a_saved_program_does(op, attrs, x, call, tm
     np.testing.assert_allclose(got, want, rtol=1e-14, strict=True)
 
 
-def test_the_calls_cover_every_float_attribute_that_bears_on_a_result():
-    floats = {
+UNREAD = {
+    ("relu6", "threshold"),
+    ("batch_norm", "momentum"),
+    *(("hard_swish", each) for each in ("threshold", "scale", "offset")),
+    ("quantize_linear", "moving_rate"),
+    ("dequantize_linear", "moving_rate"),
+    ("p_norm", "epsilon"),
+}
+AS_ANOTHERS = {
+    ("bilinear_interp_v2", "scale"),
+    ("linear_interp_v2", "scale"),
+    ("fused_conv2d_add_act", "fuse_alpha"),
+}
+"""They are nearest_interp_v2's scale, and the slope of the leaky_relu that the call spells out."""
+OTHERS = sorted(
+    {
         (op.name, name)
         for op in catalogue().values()
         for name, each in op.attributes.items()
-        if "float" in str(each.annotation) and op.function.__module__.startswith("reference.")
+        if "float" in str(each.annotation)
     }
-    unread = {
-        ("relu6", "threshold"),
-        ("batch_norm", "momentum"),
-        *(("hard_swish", each) for each in ("threshold", "scale", "offset")),
+    - UNREAD
+    - AS_ANOTHERS
+    - {(op, name) for op, attrs, _, _ in CALLS for name in attrs}
+)
+
+
+@pytest.mark.parametrize(("op", "name"), OTHERS)
+def test_any_other_is_a_double_only_if_paddle_saves_one(op, name):
+    """3e-4 is no float32."""
+    spec = setup_of(records()[op].usual).spec
+    usual = spec.full_attrs[name]
+    value = [3e-4] * len(usual) if isinstance(usual, list | tuple) else 3e-4
+    spec = replace(spec, attrs={**spec.attrs, name: value})
+    call = call_of(spec, {slot: each.shapes.opt for slot, each in spec.inputs.items()})
+    with paddle.pir_utils.IrGuard(), paddle.static.program_guard(program := paddle.static.Program()):
+        operands = {
+            slot: paddle.static.data(slot, each.dims, each.dtype) for slot, each in spec.inputs.items()
+        }
+        evaluated(paddle, call, operands, RuntimeError)
+    attrs = [value for each in program.global_block().ops for value in each.attrs().values()]
+    saved = {
+        x for each in attrs for x in (each if isinstance(each, list) else [each]) if isinstance(x, float)
     }
-    shared = {("batch_norm", "epsilon"), ("bilinear_interp_v2", "scale")}
-    assert floats - unread - shared == {(op, name) for op, attrs, _, _ in CALLS for name in attrs} & floats
+    assert saved & {3e-4, float(np.float32(3e-4))} == {
+        3e-4 if name in catalogue()[op].doubles else float(np.float32(3e-4))
+    }
 
 
 def test_a_pdmodel_keeps_paddle_2s_product_in_float32(command):
@@ -114,7 +157,10 @@ def test_a_pdmodel_keeps_paddle_2s_product_in_float32(command):
         (command.folder / "m.pdmodel").write_bytes(program.desc.serialize_to_string())
         paddle.disable_static()
     done = command("--model=m.pdmodel", "--shape=x=1x1x10x10")
-    assert (done.status, done.results[1]["input_shapes"]["X"]) == (0, [1, 1, 13, 13]), done.output
+    assert (
+        done.status,
+        next(each for each in done.results if each["op"] == "relu")["input_shapes"]["X"],
+    ) == (0, [1, 1, 13, 13]), done.output
 
 
 @pytest.mark.parametrize(("fill", "value"), [(2**24 + 1, ODD), (2**24, 2.0**24), (5, ODD)])

@@ -217,7 +217,7 @@ PADDLE3 = [
         "equal",
         lambda c: c.is_special and not c.is_integer,
         "is False, expected True",
-        "Paddle calls floats equal that differ by less than 1e-8.",
+        "Paddle calls floats equal that differ by less than 1e-15.",
     ),
     Fault(
         "special",

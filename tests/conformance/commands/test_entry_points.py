@@ -96,7 +96,7 @@ def test_bad_options_exit_2_in_pytest_too(folder):
         ("--latency", "only the tensorrt backend measures latency"),
         ("--tactic-sources cublass", "unknown tactic source"),
         ("--backend reference", "needs --cases"),
-        ("--backend paddle --converters x.py", "would not run --converters"),
+        ("--backend fpga-model --converters x.py", "would not run --converters"),
         ("--cases absent.jsonl", "absent.jsonl"),
         ("--expectations absent.toml", "absent.toml"),
     ],

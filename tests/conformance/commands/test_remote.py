@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import EntryPoint
 
-SELECTION = ["-k", "squeeze2-listed and fp32 and not model"]
+SELECTION = ["--op=squeeze2", "-k", "squeeze2-listed and fp32 and not model"]
 SERVER = [sys.executable, "-u", "-m", "execnet.script.socketserver", "127.0.0.1:0"]
 DIES_ONCE = """
 import os, pathlib

@@ -10,7 +10,7 @@ from conformance.cases import casefile
 from conformance.siblings import ROOT
 from reference.catalogue import catalogue
 from tests.conformance.repro.test_repro import verdict_on
-from tests.lines import line, tensor
+from tests.lines import IDENTITY, line, tensor
 
 EXAMPLE, CASES = ROOT / "docs/examples/my_stanh.py", ROOT / "docs/examples/stanh.jsonl"
 SOURCE = EXAMPLE.read_text()
@@ -165,6 +165,11 @@ def test_paddle_proves_its_reference(command, bound, status):
         f"--converters={command.write('mine.py', mine)}", "--op=softshrink", "--backend=paddle", "--jobs=1"
     )
     assert (done.status, done.statuses.count("pass") > 20) == (status, True), done.output
+
+
+def test_paddle_does_not_pass_for_converters(command):
+    done = command("--backend=paddle", "--converters", command.write("c.py", IDENTITY), "--op=dropout")
+    assert (done.status, "would not run --converters" in done.output) == (2, True), done.output
 
 
 def test_it_unblocks_a_model(command):

@@ -51,8 +51,8 @@ def test_a_seed_repeats_its_cases_and_another_does_not():
 
 
 OFTEN_INVALID = ("dropout", "squeeze2", "top_k_v2")
-NO_BATCH_AXIS = ("gather", "gather_nd", "index_select")
-"""Their indices seldom have the first axis of X."""
+NO_BATCH_AXIS = ("gather", "gather_nd", "index_select", "index_put", "set_value")
+"""Their other inputs seldom have the first axis of X."""
 
 
 @pytest.mark.parametrize("op", records())
@@ -61,10 +61,11 @@ def test_most_cases_are_valid_and_they_vary(op):
     valid = [draft for draft in drafts if not draft.objection]
     assert len(drafts) / 2 < len(valid)
     assert len(valid) < len(drafts) or op not in OFTEN_INVALID
-    assert {draft.shape_mode for draft in valid} >= {"static", "dynamic"} | (
-        set() if op in NO_BATCH_AXIS else {"implicit"}
+    modes = set(records()[op].shape_modes) - ({"implicit"} if op in NO_BATCH_AXIS else set())
+    assert {draft.shape_mode for draft in valid} >= modes
+    assert modes == {"static"} or any(
+        len(set(span)) > 1 for draft in valid for span in draft.profile.values()
     )
-    assert any(len(set(span)) > 1 for draft in valid for span in draft.profile.values())
 
 
 def test_failures_are_shrunk_and_added_to_a_file_that_reproduces_them(limited):
@@ -115,7 +116,8 @@ def test_users_converters_are_what_is_drawn(limited):
     done = invoke(*options, "mine.py", "--seconds", "8")
     assert done.exit_code == 1, done.output
     assert {case.engine.op for case in casefile.read(Path("fuzz-failures.jsonl"))} == {"dropout"}
-    for untried in (("mine.py", "--op", "relu"), (str(ROOT / "docs/examples/my_stanh.py"),)):
+    Path("new.py").write_text((ROOT / "docs/examples/my_stanh.py").read_text().replace("stanh", "my_op"))
+    for untried in (("mine.py", "--op", "relu"), ("new.py",)):
         done = invoke(*options, *untried)
         assert (done.exit_code, "would draw no case of" in done.output) == (2, True), done.output
 

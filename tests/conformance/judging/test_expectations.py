@@ -10,7 +10,7 @@ from reports.results import Environment
 from tests.lines import IDENTITY
 from tests.reports.made_up_runs import result
 
-SELECTION = ["-k", "p30-fp32-static-model and ties"]
+SELECTION = ["--op=dropout", "-k", "p30-fp32-static-model and ties"]
 DOWNGRADE = (
     '[[expect]]\ncases = "dropout-{downgrade,other}_p??-*"\nstatus = "fail"\nreason = "Never scales."\n'
 )

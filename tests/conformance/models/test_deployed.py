@@ -84,13 +84,13 @@ def test_the_range_comes_from_the_option_or_the_file_or_a_default(
 
 def test_an_end_that_is_too_large_costs_only_itself(command, saved, folder):
     model = copied(saved, "deployed", folder, "json")
-    done = command("--model", model, "--shape=x=1x3x32x32:1x3x64x64:1x3x8000x8000", "--op=relu", "--jobs=1")
+    done = command("--model", model, "--shape=x=1x3x32x32:1x3x64x64:1x3x3000x3000", "--op=relu", "--jobs=1")
     assert (done.status, "too large to judge" in done.output) == (0, True), done.output
-    assert 64 < max(shape[2] for shape in shapes_of("relu", done)) < 3999
+    assert 64 < max(shape[2] for shape in shapes_of("relu", done)) < 1499
     done = command(
         "--model",
         model,
-        "--shape=x=" + ":".join(["1x3x8000x8000"] * 3),
+        "--shape=x=" + ":".join(["1x3x3000x3000"] * 3),
         "--op=relu",
         "--op=equal",
         "--jobs=1",

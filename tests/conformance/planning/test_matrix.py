@@ -63,16 +63,17 @@ def test_data_follows_the_seed():
     assert case.inputs(0)["X"].tobytes() == case.inputs(0)["X"].tobytes() != case.inputs(1)["X"].tobytes()
 
 
-def test_paddle_agrees_with_the_references_on_the_whole_matrix(command):
+def test_paddle_agrees_with_the_references_on_a_third_of_the_matrix(command):
+    """`tox -e paddle` runs all of it."""
     pytest.importorskip("paddle")
-    done = command("--backend=paddle")
+    done = command("--backend=paddle", "--shard=2/3")
     assert done.status == 0, done.output
     judged = collections.Counter(
         (each["op"], each["status"]) for each in done.results if not each.get("lacking")
     )
     for op, each in catalogue().items():  # An op that needs no input has no kinds of data.
-        assert judged[op, "pass"] > (200 if each.required_inputs else 20), op
-        assert judged[op, "unsupported"] < 200, op
+        assert judged[op, "pass"] > (50 if each.required_inputs else 5), op
+        assert judged[op, "unsupported"] < 100, op
 
 
 def test_weights_follow_the_seed():

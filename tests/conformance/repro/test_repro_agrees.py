@@ -14,7 +14,7 @@ from tests.conformance.judging.test_verdicts import Canned
 
 def nearby(outputs, random):
     """One element of one output is zeroed or moved by some ULPs."""
-    outputs = {name: np.array(each) for name, each in outputs.items()}
+    outputs = {name: np.array(each, order="C") for name, each in outputs.items()}
     flat = bits(outputs[random.choice(list(outputs))].reshape(-1))
     if flat.size:
         place, step = random.integers(flat.size), random.choice([0, 1, 2, 9, 200])

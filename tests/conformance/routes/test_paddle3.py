@@ -27,7 +27,7 @@ def checkout(folder, wheel):
 
 def test_an_edit_that_breaks_a_converter_fails_the_run(entry_point, checkout):
     route = checkout("activation.py", "trt.ActivationType.RELU", "trt.ActivationType.TANH")
-    done = entry_point(*route, "-k", "relu-default-fp32-static-model-distinct and not leaky")
+    done = entry_point(*route, "--op=relu", "-k", "default-fp32-static-model-distinct")
     assert (done.status, done.statuses) == (1, ["fail"]), done.output
 
 

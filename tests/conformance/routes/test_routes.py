@@ -46,7 +46,7 @@ def net(x):
 paddle.jit.save(paddle.jit.to_static(net, input_spec=[InputSpec([1, 2, 8, 8])], full_graph=True), "m/model")
 """
     subprocess.run([sys.executable, command.write("save.py", save)], cwd=command.folder, check=True)
-    done = command(*route, "--model=m")
+    done = command(*route, "--model=m", "--op=relu", "--op=pool2d")
     assert (done.status, done.statuses) == (1, ["pass", "fail"]), done.output
     assert done.results[1]["finding"] == "Adaptive pooling takes other windows"
 
