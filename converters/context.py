@@ -78,6 +78,13 @@ class Context(Network):
         layer = self.network.add_constant(np.shape(values), self.weights(values, stored))
         return self.cast(layer.get_output(0), dtype) if stored != dtype else layer.get_output(0)
 
+    def typed_constant(self, values: Any, dtype: str) -> Tensor:
+        """For an output that no input reaches. TensorRT 8 knows it for fp16, or bool, only by a cast."""
+        if not (stored := {"float16": "float32", "bool": "int32"}.get(dtype)):
+            return self.constant(values, dtype)
+        with np.errstate(over="ignore"):
+            return self.cast(self.constant(np.asarray(values).astype(dtype), stored), dtype)
+
     def scalar_like(self, value: float, tensor: Tensor) -> Tensor:
         """A constant that broadcasts against `tensor`."""
         return self.constant(np.full([1] * len(tensor.shape), value), self.dtype(tensor))

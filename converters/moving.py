@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from converters.context import Context
-from converters.extents import MAX_RANK, Extent, extents
+from converters.extents import MAX_RANK, Extent, extents, shape_of
 from converters.versions import Tensor
 from reference.errors import Unsupported
 
@@ -58,6 +58,21 @@ def window(
     if fill is not None:
         layer.set_input(4, fill)
     return layer.get_output(0)
+
+
+def may_wrap(ctx: Context, x: Tensor) -> bool:
+    """TensorRT 8.6 divides by zero where a Slice of bool in WRAP mode meets an empty axis."""
+    sizes = tuple(x.shape)
+    inputs_may_be_empty = any(0 in smallest for smallest, _ in ctx.shape_ranges.values())
+    return ctx.dtype(x) != "bool" or not (0 in sizes or (-1 in sizes and inputs_may_be_empty))
+
+
+def stretched(ctx: Context, x: Tensor, shape: Sequence[Extent]) -> Tensor:
+    """Each axis of `x` has size 1, or that of `shape`."""
+    if may_wrap(ctx, x):
+        return window(ctx, x, shape, {}, mode="WRAP")
+    strides = {axis: (size - 1).at_least(0).at_most(1) for axis, size in enumerate(shape_of(ctx, x))}
+    return window(ctx, x, shape, {}, strides)
 
 
 def filled(ctx: Context, x: Tensor, shape: list[Extent], starts: dict[int, Extent], fill: float) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 
 from converters.context import Context
 from converters.extents import Extent, extents, shape_of
-from converters.moving import reshaped, window
+from converters.moving import reshaped, stretched, window
 from converters.terms import Term
 from converters.versions import Tensor
 
@@ -19,7 +19,7 @@ def broadcast_to(ctx: Context, x: Tensor, shape: Sequence[Extent], name: str) ->
     for old, new in zip(own, shape, strict=True):
         if not old.is_always(1):
             ((old - 1).at_most(1) * (old - new).at_most(1).at_least(-1)).require_equal(0, message)
-    return window(ctx, x if len(x.shape) == len(own) else reshaped(ctx, x, own), shape, {}, mode="WRAP")
+    return stretched(ctx, x if len(x.shape) == len(own) else reshaped(ctx, x, own), shape)
 
 
 def positions(ctx: Context, length: Extent, longest: int) -> Term:

@@ -94,6 +94,11 @@ class Term:
         # The first clamp keeps TensorRT from folding the factor into earlier constants, which may overflow.
         return (self.clamp(0, 1) * 2.0**126).binary("MIN", 1)
 
+    def flushed(self) -> "Term":
+        """With zero for a subnormal. From rank 4 on, TensorRT 8.6 drops a sum with a constant 0."""
+        is_dropped = self.ctx.rank(self.tensor) >= 4 and self.dtype == "float32" and not self.ctx.fp16_inside
+        return self + (self.nan_or_zero() if is_dropped else 0)
+
     def nan_unless_finite(self) -> "Term":
         """Else zero. TensorRT may fold x - x and 0 * x to 0."""
         size = abs(self)

@@ -15,8 +15,8 @@ def _sigmoid(x: Term) -> Term:
 
 
 def _leaky_relu(x: Term, attrs: Attrs) -> Term:
-    """The layer takes a negative subnormal for zero, and passes it on unscaled. The sum flushes it."""
-    return x.activation("LEAKY_RELU", alpha=attrs["alpha"]) + 0
+    """The layer takes a negative subnormal for zero, and passes it on unscaled."""
+    return x.activation("LEAKY_RELU", alpha=attrs["alpha"]).flushed()
 
 
 def _hard_sigmoid(x: Term, attrs: Attrs) -> Term:

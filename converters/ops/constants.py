@@ -10,6 +10,7 @@ from converters.extents import MAX_RANK, Extent, extents, overridden, product, s
 from converters.moving import reshaped, window
 from converters.ops.cast import cast
 from converters.registry import Attrs, Inputs, converter
+from converters.spreading import as_vector
 from converters.terms import NUMBERS
 from converters.versions import Tensor
 from reference.dtypes import CODE_OF, DTYPES, FLOATS, FOREIGN_DTYPE_CODES, Array, dtype_named
@@ -24,7 +25,10 @@ _FINEST = 32
 def fill_constant(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     shape = overridden(ctx, inputs, ["ShapeTensor", "ShapeTensorList"], attrs["shape"])
     _require_shape(ctx, shape)
-    return {"Out": _spread(ctx, _fill(ctx, inputs, attrs["value"], _dtype(ctx, attrs)), shape)}
+    dtype = _dtype(ctx, attrs)
+    if _is_infinite(ctx, inputs, attrs["value"], dtype):
+        return {"Out": _infinities(ctx, attrs["value"], dtype, shape)}
+    return {"Out": _spread(ctx, _fill(ctx, inputs, attrs["value"], dtype), shape)}
 
 
 @converter("fill_any_like")
@@ -33,6 +37,8 @@ def fill_any_like(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tenso
     dtype = ctx.dtype(x) if attrs["dtype"] == -1 else _dtype(ctx, attrs)
     value = float(_rounded(attrs["value"], "float32"))
     ctx.require("ValueTensor" in inputs or _holds(dtype, value), f"{value} does not fit {dtype}")
+    if _is_infinite(ctx, inputs, value, dtype):
+        return {"Out": _infinities(ctx, value, dtype, shape_of(ctx, x))}
     return {"Out": _like(ctx, x, _fill(ctx, inputs, value, dtype), shape_of(ctx, x))}
 
 
@@ -47,6 +53,8 @@ def fill_constant_batch_size_like(ctx: Context, inputs: Inputs, attrs: Attrs) ->
     if ctx.implicit_batch and (source or place):
         raise Unsupported("implicit batch gives each output the input's axis 0, in the same place")
     shape[place : place + 1] = [] if ctx.implicit_batch else [shape_of(ctx, x)[source]]
+    if _is_infinite(ctx, inputs, value, dtype):
+        return {"Out": _infinities(ctx, value, dtype, shape)}
     return {"Out": _like(ctx, x, _constant(ctx, [value], dtype), shape)}
 
 
@@ -177,6 +185,21 @@ def _fill(ctx: Context, inputs: Inputs, value: float, dtype: str) -> Tensor:
         raise Lacking("this TensorRT has no plain int64 tensors, and int32 does not hold every float")
     ctx.needs_fp32 |= dtype not in FLOATS  # A rounding would change which integer it is.
     return cast(ctx, {"X": given}, {"out_dtype": CODE_OF[_carried(ctx, dtype)]})["Out"]
+
+
+def _is_infinite(ctx: Context, inputs: Inputs, value: float, dtype: str) -> bool:
+    """Whether the fill is a constant that a Slice of stride 0 would turn into 1e38."""
+    is_spread = "ValueTensor" not in inputs and not ctx.implicit_batch
+    return is_spread and dtype in FLOATS and bool(np.isinf(_rounded(value, dtype)))
+
+
+def _infinities(ctx: Context, sign: float, dtype: str, shape: Sequence[Extent]) -> Tensor:
+    """A whole constant, or else an overflow that rests on a run-time size, and so is never a constant."""
+    varying = [each for each in shape if not isinstance(each.size, int)]
+    if not varying:
+        return _constant(ctx, np.full([each.size for each in shape], sign), dtype)
+    infinity = (as_vector(varying[0]).cast("float32") + 128).unary("EXP")
+    return _spread(ctx, (infinity if sign > 0 else 0 - infinity).cast(dtype).tensor, shape)
 
 
 def _spread(ctx: Context, element: Tensor, shape: Sequence[Extent]) -> Tensor:

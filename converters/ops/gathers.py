@@ -2,7 +2,7 @@ import numpy as np
 
 from converters.context import Context, Size
 from converters.extents import Extent, shape_of
-from converters.moving import window
+from converters.moving import stretched
 from converters.ops.reductions import spread
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS
@@ -83,7 +83,7 @@ def gather_nd(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if not depth:  # Each pick is all of X.
         *picks, _ = shape_of(ctx, index)
         once = ctx.reshape(x, [1] * len(picks) + ctx.sizes(x))
-        return {"Out": window(ctx, once, picks + shape_of(ctx, x), {}, mode="WRAP")}
+        return {"Out": stretched(ctx, once, picks + shape_of(ctx, x))}
     return {"Out": _gather(ctx, x, _from_start(ctx, index, ctx.sizes(x)[:depth]), "ND")}
 
 

@@ -1,6 +1,6 @@
 from converters.context import Context
 from converters.extents import Extent, extents, overridden, product, shape_of
-from converters.moving import filled, joined, reshaped, window
+from converters.moving import filled, joined, may_wrap, reshaped, stretched, window
 from converters.ops.pad3d import fill_value
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import NUMBERS
@@ -20,7 +20,14 @@ def tile(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         raise Unsupported("implicit batch hides axis 0 from the layers, so it cannot move or repeat")
     x, own = _led_by_ones(ctx, x, len(repeats))
     shape = [size * count for size, count in zip(own, repeats, strict=True)]
-    return {"Out": window(ctx, x, shape, {}, mode="WRAP")}
+    if may_wrap(ctx, x):
+        return {"Out": window(ctx, x, shape, {}, mode="WRAP")}
+    for axis, count in enumerate(repeats):
+        if not count.is_always(1):  # The copies lie along a new axis, which then merges with this one.
+            once = reshaped(ctx, x, [*shape[:axis], Extent(ctx, 1), *own[axis:]])
+            copies = window(ctx, once, [*shape[:axis], count, *own[axis:]], {}, {axis: Extent(ctx, 0)})
+            x = reshaped(ctx, copies, shape[: axis + 1] + own[axis + 1 :])
+    return {"Out": x}
 
 
 @converter("expand_v2")
@@ -39,7 +46,7 @@ def expand_v2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     shape = [size.at_least(0) + size.is_negative() * old for old, size in zip(own, wanted, strict=True)]
     for old, new in zip(own, shape, strict=True):
         ((old - 1) * (old - new).at_most(1).at_least(-1)).require_equal(0, "only an axis of size 1 expands")
-    return {"Out": window(ctx, x, shape, {}, mode="WRAP")}
+    return {"Out": stretched(ctx, x, shape)}
 
 
 def _led_by_ones(ctx: Context, x: Tensor, rank: int) -> tuple[Tensor, list[Extent]]:

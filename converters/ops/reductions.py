@@ -21,7 +21,7 @@ def reduce(ctx: Context, x: Tensor, operation: str, axes: list[int], keep_dim: b
         return ctx.reshape(x, [])
     if ctx.dtype(x) != "int32":
         return _layer(Term(ctx, x), operation, axes, keep_dim).tensor
-    exactly = {"SUM": _sum_by_digits, "PROD": _product_by_halves}.get(operation, _extreme_by_digits)
+    exactly = {"SUM": _sum_by_digits, "PROD": _product_by_halves}.get(operation, extreme_by_digits)
     result = exactly(Term(ctx, x), operation, axes).tensor
     kept = [size for axis, size in enumerate(shape_of(ctx, x)) if axis not in axes]
     return result if keep_dim else reshaped(ctx, result, kept)
@@ -54,11 +54,15 @@ def exact_sum(x: Term, axes: list[int], most_terms: int) -> Term:
     return functools.reduce(lambda high, low: high * (1 << width) + low, sums[::-1], _layer(x, "SUM", axes))
 
 
-def _extreme_by_digits(x: Term, operation: str, axes: list[int]) -> Term:
-    """The best upper half, and then the best lower half among those that have it."""
+def extreme_by_digits(x: Term, operation: str, axes: list[int], may_round: bool = False) -> Term:
+    """The best upper half, and then the best lower half among those that have it.
+
+    If the division `may_round` as a float, a lower half can be negative, so the others move twice as far.
+    """
     high = x.binary("FLOOR_DIV", 1 << 16)
     best = _layer(high, operation, axes)
-    return best * (1 << 16) + _layer(x - (high - (high - best).clamp(-1, 1)) * (1 << 16), operation, axes)
+    upper, behind = best * (1 << 16), (high - best).clamp(-1, 1)
+    return upper + _layer(x - (high - (behind * 2 if may_round else behind)) * (1 << 16), operation, axes)
 
 
 def _product_by_halves(x: Term, operation: str, axes: list[int]) -> Term:

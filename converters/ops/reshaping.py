@@ -1,6 +1,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from converters.context import Context
 from converters.extents import MAX_RANK, Extent, extents, overridden, product, shape_of, total
 from converters.moving import require_shuffle, reshaped
@@ -18,7 +20,12 @@ def reshape2(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     if ctx.implicit_batch:
         return {"Out": reshaped(ctx, x, _within_batch(ctx, x, attrs["shape"]))}
     may_be_empty = 0 in ctx.shape_ranges["X"][0]
-    return {"Out": reshaped(ctx, x, _resolved(ctx, shape_of(ctx, x), wanted, may_be_empty))}
+    shape = _resolved(ctx, shape_of(ctx, x), wanted, may_be_empty)
+    old, new = list(x.shape), [each.size if isinstance(each.size, int) else -1 for each in shape]
+    if 0 in old and -1 not in old + new and len(old) == len(new) and old != new:
+        # TensorRT 8.6 takes such a Shuffle for a copy, and fails on the shapes that differ.
+        return {"Out": ctx.typed_constant(np.zeros(new), ctx.dtype(x))}
+    return {"Out": reshaped(ctx, x, shape)}
 
 
 def _resolved(ctx: Context, own: list[Extent], wanted: list[Extent], may_be_empty: bool) -> list[Extent]:

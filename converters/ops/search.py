@@ -1,6 +1,6 @@
 from converters.context import Context, Size
 from converters.extents import extents, product
-from converters.ops.reductions import reduce
+from converters.ops.reductions import extreme_by_digits, reduce
 from converters.ops.top_k import bare_top_k, ranked, sorted_by_halves
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS, Term
@@ -42,7 +42,12 @@ def _arg_best(ctx: Context, x: Tensor, attrs: Attrs, largest: bool) -> Tensor:
 
 def _squared_gaps(ctx: Context, x: Tensor, axes: list[int], largest: bool) -> Tensor:
     """A float rounds large integers, but never turns their distance from the best one into zero."""
-    best = reduce(ctx, x, "MAX" if largest else "MIN", axes, keep_dim=True)
+    operation = "MAX" if largest else "MIN"
+    if ctx.dtype(x) == "int32" and len(x.shape) and not ctx.implicit_batch:
+        # In this network TensorRT 8.6 divides int32 as floats.
+        best = extreme_by_digits(Term(ctx, x), operation, axes, may_round=True).tensor
+    else:
+        best = reduce(ctx, x, operation, axes, keep_dim=True)
     gaps = ctx.cast(ctx.elementwise("SUB", x, best), "float32")
     return ctx.elementwise("PROD", gaps, gaps)
 

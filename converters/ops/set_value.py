@@ -101,9 +101,8 @@ def _constant(ctx: Context, attrs: Attrs, shape: Sequence[int], dtype: str) -> T
     values = attrs["values"]
     fills = min(attrs["shape"], default=0) >= 0 and len(values) == math.prod(attrs["shape"])
     ctx.require(fills, "the values must fill the shape")
-    if dtype == "bool":  # TensorRT 8.5 documents no weights of bool.
-        return ctx.cast(ctx.constant(np.reshape(values, shape) != 0, "int32"), dtype)
-    return ctx.constant(np.reshape([fill_value(each, dtype) for each in values], shape), dtype)
+    numbers = values if dtype == "bool" else [fill_value(each, dtype) for each in values]
+    return ctx.typed_constant(np.reshape(numbers, shape), dtype)
 
 
 def _written(ctx: Context, x: Tensor, shape: list[Extent], new: Tensor, ranges: list[_Range]) -> Tensor:

@@ -11,7 +11,7 @@ def softmax(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
     axis = ctx.axis(attrs["axis"], x)
     ctx.require_visible(axis)
     if not ctx.rank(x):
-        return {"Out": ctx.scalar_like(1, x)}  # Also for NaN.
+        return {"Out": ctx.typed_constant(1, ctx.dtype(x))}  # Also for NaN.
     if ctx.rank(x) == 1:  # SoftMax needs two axes.
         sizes = ctx.sizes(x)
         return {"Out": ctx.reshape(_along(ctx, ctx.reshape(x, [1, *sizes]), 1), sizes)}

@@ -71,7 +71,7 @@ MUTANTS = [
     ),
     Mutant(
         "rectifiers-larger_of_the_two",
-        {"layer.get_output(0)) + 0": 'layer.get_output(0)).binary("MAX", x)'},
+        {"layer.get_output(0)).flushed()": 'layer.get_output(0)).binary("MAX", x)'},
         "prelu-channel-fp32-static-model-distinct",
         VALUES,
     ),
