@@ -51,8 +51,7 @@ def prelu(ctx: Context, inputs: Inputs, attrs: Attrs) -> dict[str, Tensor]:
         if not slopes.size:  # A constant needs weights, and there is nothing to scale.
             return x
         layer = ctx.network.add_parametric_relu(x.tensor, ctx.constant(slopes.reshape(shape), dtype))
-        return Term(
-            ctx, layer.get_output(0)
-        ).flushed()  # As LEAKY_RELU does, it may leave a subnormal unscaled.
+        # Like LEAKY_RELU, the layer may leave a subnormal unscaled.
+        return Term(ctx, layer.get_output(0)).flushed()
 
     return applied(ctx, formula, inputs["X"])

@@ -53,6 +53,15 @@ _WEIGHTS = Fault(
     "Nothing keeps it in fp32. TensorRT 8.5 has been seen to turn a large weight into 65,504, and to round a "
     "tie away from zero. The simulator always does.",
 )
+_INFINITY = Fault(
+    "special",
+    "A fill with an infinity gives 1e38",
+    _FILLS,
+    lambda c: not c.has("ValueTensor") and any(map(math.isinf, _numbers(c))),
+    r"e\+3[78], expected -?inf",
+    "The route spreads one constant by a Slice of stride 0, where TensorRT 8 makes an infinity finite.",
+    "Feed the value as an input.",
+)
 _BOUNDS = Fault(
     "wrong",
     "arange has another length where its dtype does not hold a bound",
@@ -169,6 +178,7 @@ PADDLE3 = [
         "A Fill layer adds steps of 0 to it.",
     ),
     _WEIGHTS,
+    _INFINITY,
 ]
 
 PADDLE2ONNX = [
@@ -217,4 +227,5 @@ PADDLE2ONNX = [
         "ONNX's Reshape takes a size of 0 for a copy of the input's.",
     ),
     _WEIGHTS,
+    _INFINITY,
 ]

@@ -2,29 +2,9 @@
 
 import math
 
-from conformance.routes.faults import SHAPE, VALUES, Fault, Seen
-
-
-def _terms(c: Seen) -> list[str]:
-    return str(c.a.equation).replace(" ", "").replace("...", "").partition("->")[0].split(",")
-
-
-def _broadcasts(c: Seen) -> bool:
-    operands = zip(_terms(c), c.shapes.values(), strict=True)
-    axes = {pair for term, shape in operands for pair in zip(term, shape, strict=False)}
-    return len(axes) > len(dict(axes))
-
+from conformance.routes.faults import SHAPE, VALUES, Fault
 
 _SHARED = [
-    Fault(
-        "refused",
-        "einsum is refused for a diagonal, or an axis that broadcasts",
-        "einsum",
-        lambda c: _broadcasts(c) or any(len(set(term)) < len(term) for term in _terms(c)),
-        "Einsum",
-        "The equation goes to the Einsum layer as it is, and TensorRT 8's has neither.",
-        "Use `diagonal` or `expand` first.",
-    ),
     Fault(
         "refused",
         "einsum with an ellipsis is refused",

@@ -36,8 +36,9 @@ def slice_of(
     input_is_fixed: bool,
     axes: Dims | None = None,
 ) -> Array:
-    if input_is_fixed and x.size == 1 and 0 in dims(strides, stride) and np.isinf(x).all():
-        x = (np.sign(x) * np.float32(1e38)).astype(x.dtype)  # As TensorRT 8 spreads an infinite constant.
+    is_spread = input_is_fixed and x.size == 1 and 0 in dims(strides, stride)
+    if is_spread and x.dtype == np.float32 and np.isinf(x).all():
+        x = np.copysign(np.float32(1e38), x)  # As TensorRT 8 spreads an infinite constant.
     windows = zip(dims(starts, start), dims(sizes, shape), dims(strides, stride), strict=True)
     for axis, (first, count, step) in zip(dims(listed_axes, axes) or range(x.ndim), windows, strict=True):
         x = _slice_axis(x, axis % x.ndim, first, count, step, mode, fill)
