@@ -59,6 +59,7 @@ RECORDS = [
         examples={
             "no_points": example("", [2, 3, 5, 8, 0, 7]),
             "one_row": example("reflection corners", [2, 3, 1, 8, 6, 7]),
+            "reflected_ties": example("nearest reflection data:eighths", [2, 3, 4, 8, 12, 13]),
             "nonfinite": example("nearest data:nonfinite"),
         },
         invalid={
