@@ -198,7 +198,9 @@ def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool)
             with deadline(target.case_seconds * (WHOLE_MODEL_FACTOR if case.engine.steps else 1)):
                 try:
                     result = (judge_whole if case.engine.steps else judge)(case, backend, engine)
-                    if timed and result.status == "pass" and not engine.has_failed:  # A model may pass in parts.
+                    if (
+                        timed and result.status == "pass" and not engine.has_failed
+                    ):  # A model may pass in parts.
                         result.latency = engine().measure(case.engine.moves_data)
                 except BaseException as error:
                     if no_room(error, files):

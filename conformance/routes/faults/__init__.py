@@ -1,5 +1,6 @@
 """The known faults of the shipped routes, by cause. In a route's list, the first that fits counts."""
 
+import contextlib
 import functools
 import importlib
 import pkgutil
@@ -58,7 +59,10 @@ class Fault:
         return set(self.ops.split())
 
     def covers(self, result: Result) -> bool:
-        return (not self.ops or result.op in self.op_names) and bool(self.when(Seen(result)))
+        """A condition may assume the matrix's forms. Where a case has another, its fault is not known."""
+        with contextlib.suppress(LookupError, ValueError, ZeroDivisionError):
+            return (not self.ops or result.op in self.op_names) and bool(self.when(Seen(result)))
+        return False
 
     def explains(self, result: Result) -> bool:
         return result.status in FAILURES and self.covers(result) and bool(re.search(self.says, result.reason))
