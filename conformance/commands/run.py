@@ -26,13 +26,14 @@ def run(
 
     from conformance.runs.session import Session
     from reports.terminal import print_line, print_summary
+    from reports.wording import counted
 
     scope, console = dataclasses.replace(scope, out=scope.out or Path("results")), Console()
     with contextlib.closing(Session(target, scope, keyword)) as session:
         cases = session.plan.cases
         if not cases:
             raise UsageError("the selection matches no case")
-        print_line(console, f"{len(cases):,} cases on {session.ledger.run.environment.label}")
+        print_line(console, f"{counted(len(cases), 'case')} on {session.ledger.run.environment.label}")
         interrupted = False
         # A CI job is cancelled with SIGTERM, and should leave its reports as Ctrl-C does.
         handler = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -10,6 +10,7 @@ from conformance.cases import graphs
 from conformance.cases.case import Case, Step
 from conformance.judging.graphs import evaluated
 from conformance.judging.verdict import errored, judge
+from conformance.routes.base import LeftToPaddle
 from reference.dtypes import Tensors
 from reference.errors import Unsupported
 from reports.results import Result
@@ -24,11 +25,8 @@ def judge_whole(case: Case, backend: Backend, engine: Callable[[], Engine]) -> R
     parts, steps = _Parts(case, backend), list(case.engine.steps)
     result = _judged(case, backend, engine)
     if result.status == "unsupported" and (left := parts.declined()):
-        steps = [step for step in steps if id(step) not in left]
-        if of_the_rest := parts.result_of(steps):
-            result = _with_ops_left(
-                of_the_rest, backend, [step for step in case.engine.steps if id(step) in left], result.reason
-            )
+        steps = [step for step in steps if all(step is not each for each, _ in left)]
+        result = _with_ops_left(of_the_rest, left) if (of_the_rest := parts.result_of(steps)) else result
     if result.status in _WRONG:
         result.diverges_at = graphs.labels_of(group := parts.smallest(steps))
         if alone := parts.result_of(group):
@@ -46,15 +44,17 @@ def _judged(case: Case, backend: Backend, engine: Callable[[], Engine]) -> Resul
         return errored(case, error)
 
 
-def _with_ops_left(result: Result, backend: Backend, left: Sequence[Step], why: str) -> Result:
-    names = some_of(graphs.labels_of(left), 20)
-    if backend.target.route_traits.leaves_ops_to_paddle:
-        result.notes.append(f"the route leaves ops to Paddle, and the engine holds the others: {names}")
-    elif result.status == "pass":
-        result.status, result.reason = (
-            "unsupported",
-            f"the other ops pass together, but {names} cannot join them: {why}",
+def _with_ops_left(result: Result, left: Sequence[tuple[Step, Unsupported]]) -> Result:
+    """An op that the deployed engine would hold, and this one lacks, is not shown to be right."""
+    if outside := graphs.labels_of([step for step, why in left if isinstance(why, LeftToPaddle)]):
+        result.notes.append(
+            f"the route leaves ops to Paddle, and the engine holds the others: {some_of(outside, 20)}"
         )
+    unchecked = [(step, why) for step, why in left if not isinstance(why, LeftToPaddle)]
+    if unchecked and result.status == "pass":
+        names = some_of(graphs.labels_of([step for step, _ in unchecked]))
+        result.status = "unsupported"
+        result.reason = f"the other ops pass together, but {names} cannot join them: {unchecked[0][1]}"
     return result
 
 
@@ -73,28 +73,27 @@ class _Parts:
     def values(self) -> Tensors:
         return evaluated(self._case.engine, self._case.inputs(self._backend.target.seed), keep_all=True)
 
-    def declined(self) -> set[int]:
-        """The ids of the steps that the route does not take alone."""
-        verdicts: dict[str, bool] = {}
-        for step in self._case.engine.steps:
-            if (key := _form(step)) not in verdicts:
-                verdicts[key] = self._declines(step)
-        return {id(step) for step in self._case.engine.steps if verdicts[_form(step)]}
+    def declined(self) -> list[tuple[Step, Unsupported]]:
+        """The steps that the route does not take alone."""
+        steps = self._case.engine.steps
+        objections = {
+            form: self._objection(step) for form, step in {_form(step): step for step in steps}.items()
+        }
+        return [(step, why) for step in steps if (why := objections[_form(step)])]
 
-    def _declines(self, step: Step) -> bool:
+    def _objection(self, step: Step) -> Unsupported | None:
         backend = self._backend
         assert isinstance(backend, NetworkBackend)
-        alone = graphs.part(self._case, [step._replace(follows_shapes=False)], self.values)
-        if alone is None:
-            return False
+        if not (alone := graphs.part(self._case, [step._replace(follows_shapes=False)], self.values)):
+            return None
+        spec = alone.engine
+        if lack := backend.lacks(spec, (each.dtype for each in spec.inputs.values() if not each.weights)):
+            return Unsupported(lack)
         try:
-            spec = alone.engine
-            if backend.lacks(spec, (each.dtype for each in spec.inputs.values() if not each.weights)):
-                return True
             backend.define(spec)
         except Exception as error:  # Any other fault shows in the engine of the rest.
-            return isinstance(error, Unsupported)
-        return False
+            return error if isinstance(error, Unsupported) else None
+        return None
 
     def result_of(self, steps: Sequence[Step]) -> Result | None:
         if (key := tuple(map(id, steps))) not in self._results:

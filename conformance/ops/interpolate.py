@@ -29,7 +29,9 @@ _FACTORS: Mapping[str, Factor] = {
 
 
 def _call(a: Any, x: Any) -> Any:
-    size = [a.out_h, a.out_w] if isinstance(a.out_h, int) else a.out_h
+    size = (
+        [max(a.out_h, 0), max(a.out_w, 0)] if isinstance(a.out_h, int) else a.out_h
+    )  # A model has -1 for none.
     has_both, is_nearest = bool(a.scale) == (size != [0, 0]), a.interp_method == "nearest"
     if has_both or a.fp32_scale or a.interp_method == "area" or (is_nearest and a.align_corners):
         return None
@@ -94,7 +96,7 @@ def _resize(method: str, factors: Mapping[str, Factor], data: tuple[str, ...], *
 
 
 def _linear_call(a: Any, x: Any) -> Any:
-    size = [a.out_w] if isinstance(a.out_w, int) else a.out_w
+    size = [max(a.out_w, 0)] if isinstance(a.out_w, int) else a.out_w
     if bool(a.scale) == (size != [0]) or a.fp32_scale or a.interp_method != "linear":
         return None
     target = {"scale_factor": a.scale} if a.scale else {"size": size}

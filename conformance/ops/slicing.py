@@ -25,15 +25,34 @@ def _ranges(row: Row) -> dict[str, list[Size]]:
     }
 
 
+def _are_indices(a: Any, x: Any) -> bool:
+    if (
+        not all(isinstance(each, list | tuple) for each in (a.starts, a.ends))
+        or len({len(a.axes), len(a.starts), len(a.ends)}) > 1
+    ):
+        return False
+    ranges = dict(zip(a.axes, zip(a.starts, a.ends, strict=True), strict=True))
+    picks = [(x.shape[axis], *ranges[axis]) for axis in a.decrease_axis if axis in ranges]
+    return len(picks) == len(a.decrease_axis) and all(
+        isinstance(start, int) and -size <= start < size and end == (_END if start == -1 else start + 1)
+        for size, start, end in picks
+    )
+
+
 def _slicing(
     op: str, names: list[str], factors: Mapping[str, Factor], invalid: Mapping[str, Any], **more: Any
 ) -> Record:
     def call(a: Any, x: Any) -> Any:
-        # Only indexing drops an axis, and it picks its own op.
+        if max(a.axes, default=0) >= x.ndim:
+            return None
+        if not a.decrease_axis:
+            return getattr(paddle, op)(x, a.axes, *(getattr(a, name) for name in names))
+        # Only indexing drops an axis, and for a number it makes this op.
+        is_index = op == "slice" and _are_indices(a, x)
         return (
-            None
-            if a.decrease_axis or max(a.axes, default=0) >= x.ndim
-            else getattr(paddle, op)(x, a.axes, *(getattr(a, name) for name in names))
+            paddle._C_ops.slice(x, a.axes, a.starts, a.ends, a.infer_flags, a.decrease_axis)
+            if is_index
+            else None
         )
 
     def flags(row: Row) -> list[int]:

@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from conformance.backends.base import Engine
 from conformance.cases.case import EngineSpec
+from reference.errors import Lacking
 
 if TYPE_CHECKING:
     from conformance.backends.network import NetworkBackend
+
+
+class LeftToPaddle(Lacking):
+    """In a deployed model the op still runs, outside the engine."""
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,10 @@ class RouteTraits(NamedTuple):
     """The template of its repro scripts, where that is not the backend's."""
     is_shipped: bool = True
     """Whether it converts saved Paddle programs, with faults that are not ours to mend."""
-    leaves_ops_to_paddle: bool = False
-    """Whether an op that it declines still runs, outside the engine."""
 
 
 ROUTES = {
     BUILT_IN_ROUTE: RouteTraits("converters", is_shipped=False),
-    "paddle3": RouteTraits("route_source", "paddle3", leaves_ops_to_paddle=True),
+    "paddle3": RouteTraits("route_source", "paddle3"),
     "paddle2onnx": RouteTraits("route_option", "paddle2onnx"),
 }

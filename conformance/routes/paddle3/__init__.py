@@ -14,7 +14,7 @@ from conformance.backends.network import NetworkBackend
 from conformance.backends.recorder import unwrapped
 from conformance.cases.case import EngineSpec
 from conformance.routes import paddle3_source
-from conformance.routes.base import Definition
+from conformance.routes.base import Definition, LeftToPaddle
 from conformance.routes.paddle3 import marker, stand_ins
 from conformance.routes.program import ProgramRoute, fetched, wants_fp16
 from reference.dtypes import Array
@@ -85,9 +85,9 @@ class Paddle3Route(ProgramRoute):
         inside = [op for op in ops if op.name() not in _OUTSIDE]
         for op in (each for each in inside if each.name().startswith("pd_op.")):
             if not converter.converter_registry._registry.get(op.name()):
-                raise Lacking(f"Paddle has no converter for {op.name()}")
+                raise LeftToPaddle(f"Paddle has no converter for {op.name()}")
             if why := marker.why_declined(op):
-                raise Lacking(why)
+                raise LeftToPaddle(why)
         outputs = fetched(program)
         if any(each.get_defining_op().name() in _OUTSIDE for each in outputs):
             raise Lacking("Paddle makes no op of this call")
