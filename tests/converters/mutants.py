@@ -196,9 +196,12 @@ TOP_K = [
     ),
     Mutant(
         "top_k-k_tensor_may_pass_3840",
-        {'(ctx.value_ranges["K"][1][0] if "K" in inputs else k)': '(1 if "K" in inputs else k)'},
+        {
+            '(ctx.value_ranges["K"][1][0] if "K" in inputs else k)': '(1 if "K" in inputs else k)',
+            "isinstance(length, int)": "False",
+        },
         "top_k-k_above_max_tensor-fp32-static-odd.max-distinct",
-        "error: AttributeError",  # add_topk gives None.
+        "error: TensorRT .*(TopK|3840)",
     ),
     Mutant(
         "top_k-k_tensor_may_be_zero",

@@ -12,6 +12,7 @@ from conformance.cli import app
 from conformance.execution.runner import Runner
 from conformance.fuzz.drawing import fresh_cases
 from conformance.ops import records
+from conformance.planning import plans
 from conformance.siblings import ROOT
 from tests.lines import IDENTITY
 
@@ -51,7 +52,7 @@ def test_a_seed_repeats_its_cases_and_another_does_not():
 
 
 OFTEN_INVALID = ("dropout", "squeeze2", "top_k_v2")
-NO_BATCH_AXIS = ("gather", "gather_nd", "index_select", "index_put", "set_value")
+NO_BATCH_AXIS = ("gather", "gather_nd", "index_select", "set_value")
 """Their other inputs seldom have the first axis of X."""
 
 
@@ -61,7 +62,8 @@ def test_most_cases_are_valid_and_they_vary(op):
     valid = [draft for draft in drafts if not draft.objection]
     assert len(drafts) / 2 < len(valid)
     assert len(valid) < len(drafts) or op not in OFTEN_INVALID
-    modes = set(records()[op].shape_modes) - ({"implicit"} if op in NO_BATCH_AXIS else set())
+    planned = {each.row["shape_mode"] for each in plans.read(records()[op])}
+    modes = planned - ({"implicit"} if op in NO_BATCH_AXIS else set())
     assert {draft.shape_mode for draft in valid} >= modes
     assert modes == {"static"} or any(
         len(set(span)) > 1 for draft in valid for span in draft.profile.values()

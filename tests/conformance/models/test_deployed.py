@@ -90,7 +90,7 @@ def test_an_end_that_is_too_large_costs_only_itself(command, saved, folder):
     done = command(
         "--model",
         model,
-        "--shape=x=" + ":".join(["1x3x3000x3000"] * 3),
+        "--shape=x=" + ":".join(["1x3x4200x4200"] * 3),
         "--op=relu",
         "--op=equal",
         "--jobs=1",

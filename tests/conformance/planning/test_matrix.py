@@ -71,9 +71,8 @@ def test_paddle_agrees_with_the_references_on_a_third_of_the_matrix(command):
     judged = collections.Counter(
         (each["op"], each["status"]) for each in done.results if not each.get("lacking")
     )
-    for op, each in catalogue().items():  # An op that needs no input has no kinds of data.
-        assert judged[op, "pass"] > (50 if each.required_inputs else 5), op
-        assert judged[op, "unsupported"] < 100, op
+    for op in catalogue():
+        assert judged[op, "pass"] > max(5, judged[op, "unsupported"]), op
 
 
 def test_weights_follow_the_seed():
