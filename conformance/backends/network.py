@@ -28,7 +28,6 @@ class NetworkBackend(Backend):
             self.features = detect(trt)
         except Unsupported as error:
             raise UsageError(str(error)) from error
-        # TensorRT-RTX 1.4 has the flag's name, and refuses it.
         self.sets_fp16_flag = self.features.fp16_flag and not self.emulates_fp16
         self.has_int64 = "int64" in self.features.dtypes
         self.logger = _logger(trt)

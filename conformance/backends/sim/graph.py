@@ -141,7 +141,7 @@ def _plain(trt: Any, value: Any, what: str) -> Any:
     if isinstance(value, np.ndarray):
         return value.copy()
     if isinstance(value, trt.Dims | trt.Permutation):
-        length = value.__len__()  # Where TensorRT-RTX 1.7 gives None, 1.4 gives Dims of length -1.
+        length = value.__len__()  # It is -1 for Dims that are not set.
         return tuple(value[index] for index in range(length)) if length >= 0 else None
     if isinstance(value, trt.Weights):
         if not value.size:
