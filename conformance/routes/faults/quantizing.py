@@ -40,8 +40,9 @@ PADDLE2ONNX = [
         "quantize_linear to FP8 rounds to 8-bit integers",
         "quantize_linear",
         lambda c: c.a.qmax == 448,
-        VALUES,
-        "The zero point gives the output's type, and constant folding turns it from FP8 into uint8.",
+        f"{VALUES}|has datatype FP8",
+        "The zero point gives the output's type, and constant folding turns it from FP8 into uint8. "
+        "With ONNX Runtime 1.20 or 1.23 it stays a Cast, which TensorRT refuses.",
     ),
     Fault(
         "refused",
