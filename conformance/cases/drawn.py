@@ -11,7 +11,6 @@ from conformance.cases.data import Draw, Maker, Recipe, every_kind, of_kind
 from conformance.ops import records
 from reference.dtypes import DTYPES, Array
 from reference.sizes import TooLarge, require_size
-from reference.slots import slot_of
 
 
 def stand_in(slot: str, dtype: str, shape: Sequence[int], kind: str) -> Array:
@@ -33,7 +32,7 @@ def with_drawn(case: Case, kinds: Mapping[str, str]) -> Case:
         each, shape = inputs[slot], given.pop(slot).shape
         if each.values:
             raise ValueError(f"{slot} feeds a shape, so its data must be listed")
-        make = record.makers.get(slot_of(slot), of_kind) if record else of_kind
+        make = (record and record.maker(slot)) or of_kind
         recipe = Recipe(each.dtype, functools.partial(_as_kind, kind, make), spec.full_attrs)
         weights = (
             functools.partial(recipe.weights, kind, shape, f"{case.id} {slot}") if each.weights else None

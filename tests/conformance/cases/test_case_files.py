@@ -167,3 +167,10 @@ def test_what_cannot_be_drawn_is_refused(tmp_path, text, cause):
     (path := tmp_path / "c.jsonl").write_text(text)
     with pytest.raises(UsageError, match=cause):
         casefile.read(path)
+
+
+def test_each_drawn_index_of_a_list_is_within_its_own_axis():
+    inputs = {"x": drawn([3, 50]), "indices": [drawn([200], dtype="int32")] * 2, "value": drawn([1])}
+    arrays = casefile.parse(line("index_put", {}, None, inputs=inputs)).inputs(0)
+    for name, size in (("indices.0", 3), ("indices.1", 50)):
+        assert -size <= arrays[name].min() < arrays[name].max() < size
