@@ -27,6 +27,9 @@ class Range(NamedTuple):
     opt: Shape
     high: Shape
 
+    def holds(self, point: Shape) -> bool:
+        return all(low <= each <= high for low, each, high in zip(self.low, point, self.high, strict=True))
+
 
 @dataclass(frozen=True)
 class InputSpec:
@@ -98,9 +101,11 @@ class EngineSpec:
 
     @property
     def reference(self) -> Op | None:
+        if not self.steps:
+            return catalogue().get(self.op)
         from conformance.judging.graphs import reference_of
 
-        return reference_of(self) if self.steps else catalogue().get(self.op)
+        return reference_of(self)
 
     @property
     def full_attrs(self) -> dict[str, Any]:

@@ -105,8 +105,9 @@ def perform(files: Files, users_files: Path | None) -> Any:
         _stack = os.dup2(stack.fileno(), _stack) if _stack else os.dup(stack.fileno())
     faulthandler.enable(_stack)
     try:
-        with deadline(START_SECONDS):
-            user_converters.load(users_files)  # The job may name what they define.
+        if users_files:  # The job may name what they define.
+            with deadline(START_SECONDS):
+                user_converters.load(users_files)
         function, args = pickle.loads(files.job.read_bytes())
         return function(*args)
     except UsageError:

@@ -100,7 +100,7 @@ def _op_by_op(trace: Trace, precision: str, seed: int, activations: Activations 
         engine = Engine(instances[0], trace.points, precision, seed)
         labels = tuple(dict.fromkeys(label for each in instances for label in each.labels))
         yield from (replace(case, model_ops=labels) for case in engine.cases())
-        for instance in instances if activations else ():
+        for instance in instances:
             if (
                 activations
                 and not instance.declined

@@ -26,15 +26,16 @@ def case_of(instance: Instance, engine: Engine, activations: Activations) -> Cas
     case_id = f"{engine.stem}.{word(instance.node.label.split()[0].lstrip('#'))}.real"
     shape = spelled(next(iter(arrays.values())).shape)
     notes = tuple(filter(None, (_beyond_fp16(name, each) for name, each in arrays.items())))
-    case = Case(case_id, _holding(spec, stored), stored, shape=shape, data="real", notes=notes[:1])
     overflow = next((each for each in notes if each.startswith(OVERFLOW)), "")
+    noted = (overflow,) if overflow else notes[:1]
+    case = Case(case_id, _holding(spec, stored), stored, shape=shape, data="real", notes=noted)
     if overflow and (spec.fp16_inside or spec.dtype == "float16"):
         case = replace(case, declined=f"the model's {overflow}. Keep this op in fp32")
     if (count := sum(arrays[name].size for name, each in values.items() if not each.is_constant)) > MOST:
         case = replace(
             case, declined=f"its real values are too large to judge: {count:,} elements, of at most {MOST:,}"
         )
-    return replace(case, notes=(overflow,)) if overflow else case
+    return case
 
 
 def _holding(spec: EngineSpec, stored: Stored) -> EngineSpec:

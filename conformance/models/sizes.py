@@ -95,7 +95,7 @@ def profile_of(
         )
         shapes = [_following(name, types, each, opt) for each in (usual, real)]
         at_real[name] = shapes[1]
-        if name in whole and name in real and not _holds(whole[name], real[name]):
+        if name in whole and name in real and not whole[name].holds(real[name]):
             raise UsageError(f"--input {name} is {spelled(real[name])}, which is outside its --shape")
         ranges[name] = whole.get(name) or Range(
             tuple(map(min, low, *shapes)), shapes[0], tuple(map(max, high, *shapes))
@@ -121,10 +121,6 @@ def _following(name: str, types: Mapping[str, Type], known: Mapping[str, Shape],
         return alike[0]
     batches = [shape[:1] for other, shape in known.items() if types[other].dims[:1] == dims[:1] == (-1,)]
     return batches[0] + default[1:] if batches else default
-
-
-def _holds(span: Range, shape: Shape) -> bool:
-    return all(low <= size <= high for low, size, high in zip(span.low, shape, span.high, strict=True))
 
 
 def _from_options(types: Mapping[str, Type], options: Sequence[str]) -> dict[str, list[Shape]]:

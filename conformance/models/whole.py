@@ -27,19 +27,16 @@ def cases_of(
         each for each in trace.instances if not (each.declined or each.node.in_body or each.is_constant)
     ]
     outside = [each for each in trace.instances if each.declined or each.node.in_body]
-    wanted = {each.name for each in returned} | {
-        value.name for each in outside for value in each.inputs.values()
-    }
-    steps = graphs.needed(
-        [_step(each, names) for each in instances], {names.get(each, each) for each in wanted}
-    )
+    read_outside = (value for each in outside for value in each.inputs.values())
+    wanted = {names.get(each.name, each.name) for each in (*returned, *read_outside)}
+    steps = graphs.needed([_step(each, names) for each in instances], wanted)
     if not steps:
         return
     values = {names.get(each.name, each.name): each for one in instances for each in one.inputs.values()}
     first = next(iter(runs.values()))
     fed = {name: values[name] for name in graphs.read_by(steps)}
     specs = {name: _spec(name, each, first) for name, each in fed.items()}
-    spec = graphs.spec_of(steps, specs, {names.get(each, each) for each in wanted}, is_mixed)
+    spec = graphs.spec_of(steps, specs, wanted, is_mixed)
     digest = hashlib.sha256(
         repr([(step.labels, step.spec.attrs) for step in steps]).encode() + str(trace.profile).encode()
     ).hexdigest()[:10]

@@ -9,7 +9,7 @@ from conformance.backends.base import Difference, Engine, Refused
 from conformance.backends.sim.graph import QUANTIZING, Graph, Node, Tensor
 from conformance.backends.sim.layers import MODELS, NotModelled
 from conformance.backends.sim.versions import AMENDMENTS, Amendment, may_differ
-from conformance.cases.case import InputSpec, Range, Shape
+from conformance.cases.case import InputSpec, Shape
 from reference.dtypes import Array, Tensors
 
 
@@ -86,11 +86,11 @@ class SimulatedEngine(Engine):
         if array.dtype != tensor.dtype:
             raise TypeError(f"the engine takes {tensor.name} as {tensor.dtype}, not {array.dtype}")
         spec = self.profile[tensor.name]
-        if not (_fits(array.shape, tensor.dims) and _within(array.shape, spec.shapes)):
+        if not (_fits(array.shape, tensor.dims) and spec.shapes.holds(array.shape)):
             raise Refused(
                 "TensorRT", f"the shape {list(array.shape)} of {tensor.name} is outside the profile"
             )
-        if tensor.feeds_shape and spec.values and not _within(tuple(array.ravel().tolist()), spec.values):
+        if tensor.feeds_shape and spec.values and not spec.values.holds(tuple(array.ravel().tolist())):
             raise Refused("TensorRT", f"the values {array.tolist()} of {tensor.name} are outside the profile")
 
     def _evaluate(self, node: Node, values: dict[Tensor, Array]) -> None:
@@ -132,7 +132,3 @@ def _fits(shape: Shape, dims: Shape) -> bool:
     return shape == dims or (
         len(shape) == len(dims) and all(dim in (-1, size) for size, dim in zip(shape, dims, strict=True))
     )
-
-
-def _within(point: Shape, bounds: Range) -> bool:
-    return all(low <= each <= high for low, each, high in zip(bounds.low, point, bounds.high, strict=True))
