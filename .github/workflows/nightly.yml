@@ -104,7 +104,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
           cache: pip
       - run: python -m pip install .
       - uses: actions/download-artifact@v4
