@@ -3,17 +3,18 @@
 import hashlib
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from conformance import models, siblings
 from conformance.cases import casefile
-from conformance.cases.case import DTYPE_LABELS, MIXED, Case, by_engine
+from conformance.cases.case import DTYPE_LABELS, MIXED, Case, EngineSpec, by_engine
 from conformance.execution import user_converters
 from conformance.ops import records
-from conformance.planning.matrix import EDITION, built_in_cases
+from conformance.planning.matrix import EDITION, built_in_cases, vocabulary_of
 from conformance.routes import paddle3_source
 from conformance.runs import user_ops
+from conformance.runs.keywords import Keyword
 from conformance.runs.options import Scope, Target
 from reports.errors import UsageError
 from reports.results import Selection
@@ -26,7 +27,7 @@ class Plan:
     cases: list[Case]
     selection: Selection
     all_ids: list[str]
-    """The ids of the whole matrix or case file. Under --op, those of the matrix's other ops may be absent."""
+    """The ids of the whole matrix or case file. --op and -k may leave whole ops out."""
 
 
 def all_cases(target: Target, ops: Collection[str] = (), dtypes: Collection[str] = ()) -> list[Case]:
@@ -41,17 +42,34 @@ def all_cases(target: Target, ops: Collection[str] = (), dtypes: Collection[str]
     return built_in_cases(wanted)
 
 
+def _candidates(target: Target, ops: list[str], dtypes: list[str], keyword: Keyword | None) -> list[Case]:
+    """All cases, less the matrix's ops that have no id which the keyword could match."""
+    if keyword and not (ops or target.model or target.cases):
+        own = user_ops.adopt(target)  # No test holds a user's ids to their vocabulary.
+        reached = [
+            op
+            for op, record in records().items()
+            if op in own or keyword.may_match(f"{op}-", vocabulary_of(record))
+        ]
+        cases = all_cases(target, reached) if reached else []
+        # A --dtype is refused only if the whole matrix lacks it.
+        if not dtypes or set(dtypes) <= {case.engine.dtype_label for case in cases}:
+            return cases
+    return all_cases(target, ops, dtypes)
+
+
 def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     ops = scope.op or []
     dtypes = [DTYPE_LABELS.get(each, each) for each in scope.dtype or []]
-    whole = all_cases(target, ops, dtypes)
-    cases = _only(whole, "op", scope.op, [case.engine.op for case in whole])
+    expression = Keyword(keyword) if keyword.strip() else None
+    whole = _candidates(target, ops, dtypes, expression)
+    cases = _only(whole, "op", ops, lambda spec: spec.op)
     if not (
         target.model and set(dtypes) <= set(PRECISIONS)
     ):  # In any of those, a model has its integer ops too.
-        cases = _only(cases, "dtype", dtypes, [case.engine.dtype_label for case in cases])
-    if keyword.strip():
-        cases = _matching(cases, keyword)
+        cases = _only(cases, "dtype", dtypes, lambda spec: spec.dtype_label)
+    if expression:
+        cases = [case for case in cases if expression.matches(case.id)]
     filters = [("--cases", str(target.cases))] if target.cases else []
     filters += [("--model", str(target.model))] if target.model else []
     filters += [("--shape", each) for each in target.shape or []]
@@ -68,31 +86,17 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     return Plan(cases, selection, [case.id for case in whole])
 
 
-def _only(cases: list[Case], name: str, wanted: Sequence[str] | None, values: list[str]) -> list[Case]:
+def _only(
+    cases: list[Case], name: str, wanted: list[str], value_of: Callable[[EngineSpec], str]
+) -> list[Case]:
     if not wanted:
         return cases
-    if unknown := [each for each in wanted if each not in values]:
+    values = {spec: value_of(spec) for spec in {case.engine for case in cases}}
+    if unknown := [each for each in wanted if each not in values.values()]:
         raise UsageError(
-            f"--{name} {unknown[0]} matches no case: choose from {', '.join(sorted(set(values)))}"
+            f"--{name} {unknown[0]} matches no case: choose from {', '.join(sorted(set(values.values())))}"
         )
-    return [case for case, value in zip(cases, values, strict=True) if value in wanted]
-
-
-def _matching(cases: list[Case], keyword: str) -> list[Case]:
-    # pytest's own parser, so that the command and pytest read -k alike. It has no public name.
-    from _pytest.mark.expression import Expression
-
-    try:
-        expression = Expression.compile(keyword)
-    except SyntaxError as error:
-        raise UsageError(f"-k {keyword!r}: {error.msg}, at column {error.offset}") from error
-    except RecursionError:
-        raise UsageError("-k is too long or too deeply nested: use --op, or several runs") from None
-
-    def matches(case_id: str) -> bool:
-        return expression.evaluate(lambda word, /, **_: word.lower() in case_id)
-
-    return [case for case in cases if matches(case.id.lower())]
+    return [case for case in cases if values[case.engine] in wanted]
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -14,7 +14,9 @@ from conformance.backends.base import create
 from conformance.cases.case import by_engine
 from conformance.judging.expectations import Expectations
 from conformance.judging.verdict import judge
-from conformance.planning.matrix import built_in_cases
+from conformance.ops import records
+from conformance.planning.matrix import built_in_cases, vocabulary_of
+from conformance.runs.keywords import Keyword
 from conformance.runs.options import Target
 from conformance.siblings import ROOT
 from reports.results import Result
@@ -25,7 +27,6 @@ FAMILY_MUTANTS = [
     for file in sorted(Path(__file__).parent.glob("mutants_*.py"))
     for mutant in importlib.import_module(f"tests.converters.{file.stem}").MUTANTS
 ]
-matrix = functools.cache(built_in_cases)
 
 
 def each_of(mutants):
@@ -36,12 +37,27 @@ def words_of(mutant):
     return ([mutant.module] if mutant in MUTANTS + IMPLICIT_BATCH_MUTANTS else []) + mutant.caught_by.split()
 
 
+@functools.cache
+def cases_of(op):
+    return built_in_cases([op])
+
+
+def matching(words):
+    keyword = Keyword(" and ".join(words))
+    ops = [op for op, vocabulary in vocabularies().items() if keyword.may_match(f"{op}-", vocabulary)]
+    return [case for op in ops for case in cases_of(op) if all(word in case.id for word in words)]
+
+
+@functools.cache
+def vocabularies():
+    return {op: vocabulary_of(record) for op, record in records().items()}
+
+
 def run_here(mutant, converters):
     """Much quicker than a worker. An exception that is no verdict, such as a typo's, fails the test."""
     backend = create(Target(backend="sim", converters=converters))
     expectations = Expectations([], backend.environment(), on_matrix=True)
-    words = words_of(mutant)
-    for cases in by_engine(case for case in matrix() if all(word in case.id for word in words)):
+    for cases in by_engine(matching(words_of(mutant))):
         engine = functools.cache(functools.partial(backend.build, cases[0].engine))
         for case in cases:
             result = judge(case, backend, engine)
@@ -104,4 +120,4 @@ def test_implicit_batch_catches(mutant, tmp_path):
 @each_of(IMPLICIT_BATCH_MUTANTS)
 def test_a_gpu_mutant_still_applies_and_has_cases(mutant):
     compile(mutant.mutated(), mutant.name, "exec")
-    assert any(all(word in case.id for word in words_of(mutant)) for case in matrix())
+    assert matching(words_of(mutant))

@@ -67,6 +67,8 @@ def test_a_folder_that_cannot_be_made_costs_nothing_and_errors_pass_through(tmp_
     ],
 )
 def test_only_builds_that_compile_nothing_are_serial(words, expected):
-    spec = next(case.engine for case in built_in_cases() if case.id.startswith(words))
+    spec = next(
+        case.engine for case in built_in_cases([words.partition("-")[0]]) if case.id.startswith(words)
+    )
     definition = create(Target("sim")).define(spec)
     assert compiles_nothing(definition.network) == expected

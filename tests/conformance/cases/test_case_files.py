@@ -13,7 +13,6 @@ from reports.errors import UsageError
 from tests.lines import line, tensor
 
 GOOD = line("squeeze2", {"axes": [0]}, tensor([[1, "nan"]]), outputs={"Out": tensor([1, "nan"])})
-SMALL_CASES = [case for case in built_in_cases() if not case.shape.startswith(("model", "long"))]
 
 
 def test_a_bom_crlf_and_blank_lines_change_nothing(command):
@@ -92,10 +91,16 @@ def test_a_bad_line_gets_its_number_and_cause(tmp_path, bad, cause):
     )
 
 
+@pytest.fixture(scope="module")
+def small_cases():
+    return [case for case in built_in_cases() if not case.shape.startswith(("model", "long"))]
+
+
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
-@given(st.integers(0, len(SMALL_CASES) - 1))
-def test_any_case_survives_being_saved(tmp_path_factory, index):
-    case, path = SMALL_CASES[index], tmp_path_factory.getbasetemp() / "saved.jsonl"
+@given(st.data())
+def test_any_case_survives_being_saved(tmp_path_factory, small_cases, data):
+    index = data.draw(st.integers(0, len(small_cases) - 1))
+    case, path = small_cases[index], tmp_path_factory.getbasetemp() / "saved.jsonl"
     path.write_text(casefile.line_of(case, 0))
     (read,) = casefile.read(path)
     assert (read.engine.dtype_label, read.engine.shape_mode) == (

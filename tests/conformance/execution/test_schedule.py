@@ -13,14 +13,18 @@ from conformance.planning.matrix import built_in_cases
 from conformance.runs.options import Target
 from tests.conftest import EntryPoint
 
-GROUPS = by_engine(built_in_cases())
+
+def groups_of(*ops):
+    return by_engine(built_in_cases(ops))
 
 
 @pytest.mark.parametrize("backend", ["tensorrt", "paddle-trt", "sim"])
 @pytest.mark.parametrize("seed", range(5))
 def test_each_engine_is_taken_once_whatever_the_pace_of_the_workers(backend, seed):
     chance = random.Random(seed)
-    groups = chance.sample(GROUPS, chance.choice([1, 5, 500]))
+    groups = chance.sample(
+        groups_of("dropout", "gelu", "pad3d", "relu", "squeeze2", "top_k"), chance.choice([1, 5, 400])
+    )
     schedule = Schedule(groups, Target(backend))
     workers = [schedule.work() for _ in range(chance.randint(1, 16))]
     taken = Counter()
@@ -33,8 +37,7 @@ def test_each_engine_is_taken_once_whatever_the_pace_of_the_workers(backend, see
 
 
 def test_a_family_stays_with_one_worker_while_others_are_unclaimed():
-    explicit = [group for group in GROUPS if group[0].engine.shape_mode != "implicit"]
-    groups = [group for group in explicit if group[0].engine.op in ("relu", "tanh", "gelu")]
+    groups = [each for each in groups_of("relu", "tanh", "gelu") if each[0].engine.shape_mode != "implicit"]
     schedule = Schedule(groups, Target("tensorrt"))
     turns = itertools.islice(zip(schedule.work(), schedule.work(), strict=False), 10)
     ((one, other),) = {(first[0].engine.op, second[0].engine.op) for first, second in turns}
@@ -42,13 +45,13 @@ def test_a_family_stays_with_one_worker_while_others_are_unclaimed():
 
 
 def test_on_a_gpu_the_largest_op_starts_first():
-    groups = [group for group in GROUPS if group[0].engine.op in ("relu", "top_k")]
+    groups = groups_of("relu", "top_k")
     first = [next(Schedule(groups, Target(backend)).work())[0].engine.op for backend in ("tensorrt", "sim")]
     assert first == ["top_k", "relu"]
 
 
 def test_on_a_gpu_engines_that_move_data_come_last_and_few_workers_start_on_them():
-    groups = [group for group in GROUPS if group[0].engine.op in ("pad3d", "relu")]
+    groups = groups_of("pad3d", "relu")
     schedule = Schedule(groups, Target("tensorrt"))
     first = [next(schedule.work())[0].engine.op for _ in range(7)]
     assert first == ["relu"] * 2 + ["pad3d"] * 3 + ["relu"] * 2
