@@ -12,6 +12,8 @@ FOLDER_VARIABLE = "TRTCONFORM_CACHE_DIR"
 MAX_BYTES = 2 << 30
 _SUFFIX = ".entry"
 _CHECKSUM_BYTES = 32
+_BLOCK_BYTES = 4096
+"""The least room that a file takes."""
 
 
 def default_folder() -> Path:
@@ -23,7 +25,6 @@ class Store:
 
     def __init__(self, folder: Path, max_bytes: int = MAX_BYTES) -> None:
         self._folder, self._max_bytes = folder, max_bytes
-        self._unchecked_bytes = max_bytes
 
     def _path(self, key: str) -> Path:
         return self._folder / (hashlib.sha256(key.encode()).hexdigest() + _SUFFIX)
@@ -38,14 +39,15 @@ class Store:
         return value if checksum == _checksum(key, value) else None
 
     def put(self, key: str, value: bytes) -> None:
+        checksum = _checksum(key, value)
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._folder, suffix=_SUFFIX, delete=False) as draft:
-                draft.write(_checksum(key, value) + value)
+                draft.write(checksum + value)
             Path(draft.name).replace(self._path(key))
-            self._unchecked_bytes += len(value)
-            if self._unchecked_bytes > self._max_bytes // 20:
-                self._unchecked_bytes = 0
+            # A sweep reads the whole folder. By lot, there is one for each twentieth of the room that is
+            # written, however many processes write it.
+            if int.from_bytes(checksum, "big") % (self._max_bytes // 20) < max(len(value), _BLOCK_BYTES):
                 self._drop_least_recent()
 
     def _drop_least_recent(self) -> None:
@@ -55,7 +57,7 @@ class Store:
                 entries.append((path.stat(), path))
         total = 0
         for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
-            total += stat.st_size
+            total += max(stat.st_size, _BLOCK_BYTES)
             if total > self._max_bytes:
                 path.unlink(missing_ok=True)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,17 +12,21 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from conformance import built_in_converter
 from conformance.backends import tensorrt
-from conformance.backends.base import create
-from conformance.backends.recorder import Recorder, StandIn
+from conformance.backends.base import Refused, create
+from conformance.backends.keys import keyed
 from conformance.cases.case import by_engine
 from conformance.execution.store import Store
+from conformance.judging.verdict import judge
 from conformance.planning.matrix import built_in_cases
 from conformance.runs.options import Target
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Timing cache operations are no-ops in TensorRT-RTX")
 ENGINES = [
-    group[0] for group in by_engine(built_in_cases()) if group[0].id.startswith("pad3d-constant_ncdhw")
+    group[0]
+    for group in by_engine(built_in_cases(["pad3d"]))
+    if group[0].id.startswith("pad3d-constant_ncdhw")
 ]
 SPEC = next(case.engine for case in ENGINES if "fp32-dynamic" in case.id)
 
@@ -60,10 +65,7 @@ def digest():
         backend = create(Target("sim", **settings))
         if converter:
             backend.route.converters[spec.op] = converter
-        recorder = Recorder(backend.trt)
-        definition = backend.define(spec, recorder.follow(backend.builder, "builder"))
-        backend.configure(definition, recorder.follow(StandIn(), "builder"))
-        return recorder.digest()
+        return keyed(backend, spec)[1]
 
     return of
 
@@ -138,6 +140,58 @@ def test_a_damaged_plan_is_built_again(builds, tmp_path):
     for entry in tmp_path.glob("*.entry"):
         entry.write_bytes(entry.read_bytes()[:-9])
     assert [builds(), builds()] == [1, 0]
+
+
+@pytest.fixture
+def simulated(tmp_path, monkeypatch):
+    """The results of a new `sim` backend on some engines of dropout, and how many of those it builds."""
+    monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path))
+    cases = [case for case in built_in_cases(["dropout"]) if re.search("fp(16|32)-static-square", case.id)]
+
+    def run(edit=None):
+        backend = create(Target("sim"))
+        if edit:
+            backend.route.converters["dropout"] = edit
+        with mock.patch.object(backend, "plan", wraps=backend.plan) as plan:
+            engine = functools.cache(backend.build)
+            results = [judge(case, backend, functools.partial(engine, case.engine)) for case in cases]
+        return results, plan.call_count
+
+    return run
+
+
+def test_after_an_edit_the_simulator_builds_only_what_changed_and_judges_it_anew(simulated):
+    def negates_fp16(ctx, inputs, attrs):
+        out = built_in_converter("dropout")(ctx, inputs, attrs)["Out"]
+        if out.dtype == ctx.trt.float16:
+            out = ctx.network.add_unary(out, ctx.trt.UnaryOperation.NEG).get_output(0)
+        return {"Out": out}
+
+    cold, builds = simulated()
+    assert simulated() == (cold, 0)
+    edited, rebuilds = simulated(negates_fp16)
+    assert 0 < rebuilds < builds
+    assert {each.dtype for each in edited if each.status == "fail"} == {"fp16"}
+    assert simulated(negates_fp16) == (edited, 0)
+    assert simulated() == (cold, 0)
+
+
+def test_the_simulator_keeps_no_refusal_and_no_build_of_another_tensorrt(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path))
+
+    def build_where_all_is_refused():
+        backend = create(Target("sim"))
+        backend.plan = mock.Mock(side_effect=Refused("TensorRT", "no"))
+        backend.build(SPEC)
+
+    for _ in range(2):
+        with pytest.raises(Refused):
+            build_where_all_is_refused()
+    create(Target("sim")).build(SPEC)
+    build_where_all_is_refused()
+    monkeypatch.setattr("tensorrt_rtx.__version__", f"{create(Target('sim')).trt.__version__}.1")
+    with pytest.raises(Refused):
+        build_where_all_is_refused()
 
 
 NOTES_ITS_CACHE = """
