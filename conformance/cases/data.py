@@ -17,6 +17,19 @@ from reference.dtypes import DTYPES, FLOATS, Array, bits, is_float
 Shapes = Mapping[str, Sequence[int]]
 
 
+def order_of(keys: Array) -> Array:
+    """argsort of uint64. A long array sorts twice as fast with each position in its key's lowest bits."""
+    if keys.size > 2000:
+        mask = np.uint64((1 << keys.size.bit_length()) - 1)
+        packed = keys & ~mask
+        packed |= np.arange(keys.size, dtype=np.uint64)
+        packed.sort()
+        if (packed[1:] ^ packed[:-1]).min() > mask:  # Or else the bits that made way would decide.
+            packed &= mask
+            return np.asarray(packed.view(np.int64))
+    return np.argsort(keys)
+
+
 class Draw:
     """Flat arrays of one size and dtype, for an input of a case with these shapes and attributes."""
 
@@ -41,7 +54,7 @@ class Draw:
         return np.asarray((self.raw() >> np.uint64(1)).view(np.int64) % limit)
 
     def shuffled(self) -> Array:
-        return np.argsort(self.raw())
+        return order_of(self.raw())
 
     def among(self, values: Sequence[float]) -> Array:
         """Each value in turn, the first one at least once, in a random order."""

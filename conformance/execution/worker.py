@@ -5,6 +5,7 @@ import ctypes
 import errno
 import faulthandler
 import functools
+import math
 import multiprocessing
 import os
 import pickle
@@ -13,6 +14,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -34,6 +36,8 @@ MAX_LOG_BYTES = 8000
 START_SECONDS = 600
 WHOLE_MODEL_FACTOR = 20
 """Of --case-timeout. Finding where a model diverges takes about twenty builds."""
+GRACE = 0.01
+"""The share by which a deadline may be late. Setting one waits for a thread, which outlasts most cases."""
 BUILDING, BUILT, RETIRED = b"building", b"built", b"retired"
 """The journal's lines, results aside. A worker retires when a case has left its process unfit."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -90,7 +94,6 @@ def _exit_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-_backend = functools.cache(create)
 _stack = 0
 """The descriptor of the present job's `stack`."""
 
@@ -124,17 +127,29 @@ def no_room(error: BaseException, files: Files) -> UsageError | None:
     return UsageError(f"cannot write to {place}: {error.strerror}. Make room or set TMPDIR, and add --resume")
 
 
+@functools.cache
 def _start(target: Target) -> Backend:
     with deadline(START_SECONDS):
-        return _backend(target)
+        return create(target)
 
 
 @contextlib.contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """faulthandler's watchdog needs no GIL, so it ends a hang in native code too, and says where it was."""
-    faulthandler.dump_traceback_later(seconds, exit=True, file=_stack)
+def deadline(seconds: float) -> Iterator[Callable[[], None]]:
+    """faulthandler's watchdog needs no GIL, so it ends a hang in native code too, and says where it was.
+
+    What it yields starts the time anew.
+    """
+    set_at = -math.inf
+
+    def renew() -> None:
+        nonlocal set_at
+        if (now := time.monotonic()) - set_at > GRACE * seconds:
+            set_at = now
+            faulthandler.dump_traceback_later(seconds + GRACE * seconds, exit=True, file=_stack)
+
+    renew()
     try:
-        yield
+        yield renew
     finally:
         faulthandler.cancel_dump_traceback_later()
 
@@ -187,7 +202,8 @@ class _Build:
 def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool) -> None:
     """Run cases that share an engine, and append each result to the journal."""
     backend = _start(target)
-    with files.journal.open("ab") as journal:
+    seconds = target.case_seconds * (WHOLE_MODEL_FACTOR if cases[0].engine.steps else 1)
+    with files.journal.open("ab") as journal, deadline(seconds) as renew_deadline:
 
         def note(line: bytes) -> None:
             journal.write(line + b"\n")
@@ -196,20 +212,18 @@ def run_engine(target: Target, files: Files, cases: Sequence[Case], timed: bool)
         engine = _Build(backend.build_to_time if timed else backend.build, cases[0].engine, note)
         is_poisoned = False
         for case in cases:
-            with deadline(target.case_seconds * (WHOLE_MODEL_FACTOR if case.engine.steps else 1)):
-                try:
-                    result = (judge_whole if case.engine.steps else judge)(case, backend, engine)
-                    if (
-                        timed and result.status == "pass" and not engine.has_failed
-                    ):  # A model may pass in parts.
-                        result.latency = engine().measure(case.engine.moves_data)
-                except BaseException as error:
-                    if no_room(error, files):
-                        raise
-                    result = errored(case, error)
-                    is_poisoned |= isinstance(error, DeviceLost | MemoryError)
-                if case is cases[-1] and not is_poisoned:
-                    engine.close()  # Before the result is written, so that a crash here has a case to blame.
+            renew_deadline()
+            try:
+                result = (judge_whole if case.engine.steps else judge)(case, backend, engine)
+                if timed and result.status == "pass" and not engine.has_failed:  # A model may pass in parts.
+                    result.latency = engine().measure(case.engine.moves_data)
+            except BaseException as error:
+                if no_room(error, files):
+                    raise
+                result = errored(case, error)
+                is_poisoned |= isinstance(error, DeviceLost | MemoryError)
+            if case is cases[-1] and not is_poisoned:
+                engine.close()  # Before the result is written, so that a crash here has a case to blame.
             sys.stdout.flush()
             if result.status not in ("pass", "unsupported"):
                 result.log = files.log_tail() + result.log

@@ -67,6 +67,24 @@ SimulatedEngine.run = lambda self, x: ctypes.string_at(0) if (x["X"] == -5).all(
 """
 
 
+NOTES_DEADLINES = """
+import faulthandler, time
+late, clock, set_deadline = [0], time.monotonic, faulthandler.dump_traceback_later
+
+def note(event):
+    with open("events", "a") as file:
+        file.write(event + " ")
+
+def slow_run(self, inputs):
+    note("run")
+    late[0] += 2
+    return run(self, inputs)
+
+SimulatedEngine.run, time.monotonic = slow_run, lambda: clock() + late[0]
+faulthandler.dump_traceback_later = lambda *args, **more: (note("set"), set_deadline(*args, **more))
+"""
+
+
 def test_a_crash_on_one_input_spares_the_other_cases_of_its_engine(entry_point):
     done = entry_point(
         f"--converters={entry_point.write('c.py', CRASHES_ON_ONE_INPUT)}",
@@ -77,6 +95,14 @@ def test_a_crash_on_one_input_spares_the_other_cases_of_its_engine(entry_point):
         "equal": "crash"
     }
     assert len(done.results) > 10
+
+
+def test_each_case_of_an_engine_has_the_whole_timeout(command):
+    """The clock is set forward in place of a wait."""
+    slow = CRASHES_ON_ONE_INPUT.rpartition("SimulatedEngine.run =")[0] + NOTES_DEADLINES
+    done = command(f"--converters={command.write('c.py', slow)}", "-k", "squeeze2-listed-fp32-static-model")
+    assert set(done.statuses) == {"pass"}
+    assert (command.folder / "events").read_text().count("set run") == len(done.results)
 
 
 def test_a_crash_on_import_is_an_error_with_the_log(command):

@@ -1,26 +1,39 @@
 """The built-in matrix covers what it says, and the references and converters hold on all of it."""
 
 import collections
+import functools
 import hashlib
 import itertools
 import re
 
+import numpy as np
 import pytest
 
-from conformance.cases.data import Recipe, kinds
-from conformance.planning.matrix import built_in_cases
+from conformance.cases.data import Recipe, kinds, order_of
+from conformance.ops import records
+from conformance.planning.matrix import built_in_cases, vocabulary_of
 from conformance.siblings import ROOT
 from reference.catalogue import catalogue
 from reference.dtypes import DTYPES
 from reference.errors import InvalidInput, Unsupported
 
-CASES = built_in_cases()
+matrix = functools.cache(built_in_cases)
 
 
 def test_ids_are_unique_and_each_picks_one_case_with_k():
-    ids = sorted(case.id.lower() for case in CASES)
+    ids = sorted(case.id.lower() for case in matrix())
     assert all(re.fullmatch(r"[a-z0-9_.-]+", each) for each in ids)
     assert not [a for a, b in itertools.pairwise(ids) if b.startswith(a)]
+
+
+def test_an_ops_vocabulary_has_every_word_of_its_ids():
+    """-k would pass over the op's cases that have the word."""
+    words = collections.defaultdict(set)
+    for case in matrix():
+        words[case.engine.op].update(re.split("[-_.]", case.id))
+    for op, record in records().items():
+        unknown = words[op] - set(re.split("[-_. ]", vocabulary_of(record)))
+        assert not [word for word in unknown if word.strip("0123456789")], op
 
 
 def test_the_references_reject_exactly_the_invalid_cases():
@@ -32,7 +45,7 @@ def test_the_references_reject_exactly_the_invalid_cases():
         return False
 
     one_of_each_shape = {
-        (case.engine, case.shape): case for case in CASES if case.engine.optimization_level == 0
+        (case.engine, case.shape): case for case in matrix() if case.engine.optimization_level == 0
     }.values()
     assert not [case.id for case in one_of_each_shape if is_rejected(case) != case.invalid]
 
@@ -45,7 +58,7 @@ def test_the_ids_in_the_manual_exist():
         "pad3d-reflect_ndhwc-fp16-dynamic-unpadded.max-nan",
         "dropout-upscale_p30-fp16-static-model-bits",
     } <= named
-    assert named <= {case.id for case in CASES}
+    assert named <= {case.id for case in matrix()}
 
 
 def test_data_is_the_same_everywhere():
@@ -58,8 +71,16 @@ def test_data_is_the_same_everywhere():
     assert digest.hexdigest()[:16] == "0f55d567d6ae2ca8"
 
 
+@pytest.mark.parametrize("size", [2001, 4096, 50_000])
+def test_long_data_is_shuffled_as_by_argsort_also_where_keys_nearly_tie(size):
+    keys = np.random.PCG64(size).random_raw(size)
+    near_tie = np.array([keys[0] | 1, *keys[1:-1], keys[0] >> 1 << 1], np.uint64)
+    for each in (keys, near_tie):
+        assert order_of(each).tolist() == np.argsort(each).tolist()
+
+
 def test_data_follows_the_seed():
-    case = next(case for case in CASES if case.timed)
+    case = next(case for case in matrix() if case.timed)
     assert case.inputs(0)["X"].tobytes() == case.inputs(0)["X"].tobytes() != case.inputs(1)["X"].tobytes()
 
 
@@ -76,6 +97,6 @@ def test_paddle_agrees_with_the_references_on_a_third_of_the_matrix(command):
 
 
 def test_weights_follow_the_seed():
-    case = next(case for case in CASES if case.engine.op == "conv2d")
+    case = next(case for case in matrix() if case.engine.op == "conv2d")
     first, again, other = (case.inputs(seed)["Filter"].tobytes() for seed in (0, 0, 1))
     assert first == again != other
