@@ -6,6 +6,7 @@ import numpy as np
 from conformance.cases.data import clear_of_overflow
 from conformance.planning.calls import F, paddle
 from conformance.planning.record import example
+from conformance.planning.sweeps import numbers
 from conformance.planning.unary import also_in_place, of_floats, unary
 from reference.dtypes import Array
 
@@ -32,6 +33,7 @@ RECORDS = [
         saved_as=also_in_place("leaky_relu"),
         renamed={"negative_slope": "alpha"},
         factors={"alpha": {"": 0.02, "steep": 2.3, "falling": -0.3, "alpha0": 0.0, "alpha1": 1.0}},
+        unpaired={"alpha": numbers("alpha", 0.01, 0.1, 0.2, -1.0)},
         makers={"X": clear_of_overflow},
         quirks={"with a slope of 0, -inf stays": lambda a, x: not a.alpha and np.isneginf(x).any()},
     ),
@@ -64,6 +66,7 @@ RECORDS = [
             "slope": {"": 0.2, "sixth": 0.1666667, "falling": -0.7, "slope1": 1.0},
             "offset": {"": 0.5, "low": 0.3, "offset0": 0.0},
         },
+        unpaired={"slope": numbers("slope", 0.25, 0.0), "offset": numbers("offset", 1.0, -0.5)},
     ),
     unary(
         "sqrt",

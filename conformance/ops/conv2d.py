@@ -131,6 +131,16 @@ _GEOMETRY: Mapping[str, Factor] = {
     "data_format": LAYOUTS,
     "_kernel": {"": [3, 2], "k1x1": [1, 1], "k3x3": [3, 3], "k7x5": [7, 5], "k10x10": [10, 10]},
 }
+_UNPAIRED: Mapping[str, Factor] = {
+    "strides": {"rows_halved": [2, 1], "columns_halved": [1, 2], "quartered": [4, 4]},
+    "dilations": {"gap2": [2, 2], "gap4": [4, 4], "column_gap": [1, 2]},
+    "_kernel": {"k2x2": [2, 2], "k5x5": [5, 5], "k7x7": [7, 7], "k1x7": [1, 7], "k7x1": [7, 1]},
+}
+_DOWNSAMPLING = {
+    f"downsampling_{kernel}": example(f"{kernel} halved centred wide fp16")
+    for kernel in ("k3x3", "k5x5", "k7x7")
+}
+"""As backbones have it, where a kernel is likeliest to be special."""
 _WIDTHS: Mapping[str, Factor] = {"_width": {"": 1, "wide": 12}}
 GROWTH: Factor = {
     "": {},
@@ -153,6 +163,7 @@ RECORDS = [
         functools.partial(call, F.conv2d),
         _GEOMETRY,
         _WIDTHS,
+        unpaired=_UNPAIRED,
         saved_as={"conv2d": "Input Filter"},
         models={
             "model": example("", Input=[1, 512, 7, 7], Filter=[512, 512, 3, 3], paddings=[1, 1]),
@@ -164,6 +175,7 @@ RECORDS = [
             "nonfinite": example("k1x1 data:lone_nan data:lone_neginf data:lone_posinf"),
             "deeplab": example("k3x3 centred wide", dilations=[2, 2], paddings=[2, 2]),
             "resnext": example("k3x3 centred", Input=[1, 128, 7, 7], Filter=[128, 4, 3, 3], groups=32),
+            **_DOWNSAMPLING,
         },
         invalid={
             "rank3": example(Input=[6, 7, 10]),
@@ -183,9 +195,10 @@ RECORDS = [
         functools.partial(call, F.conv2d),
         {**_GEOMETRY, "groups": {"": every_channel}},
         _WIDTHS,
+        unpaired=_UNPAIRED,
         saved_as={"depthwise_conv2d": "Input Filter"},
         models={"model": example(Input=[1, 576, 14, 14], Filter=[576, 1, 5, 5], groups=576, paddings=[2, 2])},
-        examples={"multiplier1": example("dynamic", Filter=[6, 1, 3, 2])},
+        examples={"multiplier1": example("dynamic", Filter=[6, 1, 3, 2]), **_DOWNSAMPLING},
         invalid={"groups": example(groups=1), "filters": example(Filter=[8, 1, 2, 2])},
         quirks=TOO_SMALL,
     ),
@@ -194,6 +207,7 @@ RECORDS = [
         functools.partial(transposed_call, F.conv2d_transpose),
         {**_GEOMETRY, "growth": GROWTH},
         _WIDTHS,
+        unpaired=_UNPAIRED,
         saved_as={"conv2d_transpose": "Input Filter output_size"},
         models={"model": example("halved", Input=[1, 256, 10, 10], Filter=[256, 128, 4, 4], paddings=[1, 1])},
         examples={

@@ -1,5 +1,6 @@
 from conformance.planning.calls import F
 from conformance.planning.record import Record, example, values
+from conformance.planning.sweeps import numbers
 
 RECORDS = [
     Record(
@@ -21,6 +22,7 @@ RECORDS = [
             # Near 1, rounding 1 - p at the wrong step moves the factor by many ULPs.
             "dropout_prob": {"p30": 0.3, "p0": 0.0, "p_tiny": 0.002, "p50": 0.5, "p99": 0.99, "p100": 1.0},
         },
+        unpaired={"dropout_prob": numbers("p", 0.1, 0.2)},
         attrs={"is_test": True},
         models={"model": example("upscale", [1, 32, 768]), "model_scaled": example("", [1, 32, 768])},
         examples={

@@ -27,6 +27,13 @@ _FACTORS: Mapping[str, Factor] = {
     "data_layout": LAYOUTS,
 }
 
+_USUAL_SCALES: Factor = {
+    "doubled": {"scale": [2.0, 2.0]},
+    "widened": {"scale": [1.0, 2.0]},
+    "heightened": {"scale": [2.0, 1.0]},
+    "half_again": {"scale": [1.5, 1.5]},
+}
+
 
 def _call(a: Any, x: Any) -> Any:
     size = (
@@ -64,6 +71,7 @@ def _resize(method: str, factors: Mapping[str, Factor], data: tuple[str, ...], *
         saved_as={f"{method}_interp": "X OutSize SizeTensor Scale"},
         renamed={"data_format": "data_layout"},
         factors=factors,
+        unpaired={"size": _USUAL_SCALES},
         geometry=list(factors),
         attrs={"interp_method": method},
         tensors={"OutSize": "out_h out_w", "SizeTensor": "out_h out_w", "Scale": "scale"},

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from conformance.planning.calls import paddle
@@ -5,6 +6,7 @@ from conformance.planning.record import AXES, WITH_AN_AXIS, Factor, Input, Recor
 from conformance.planning.sizes import Sizes, derived
 
 _COUNTS: Factor = {"": 3, "one": 1, "two": 2, "twelve": 12, "forty": 40}
+_FOUR: Mapping[str, Factor] = {"_count": {"four": 4}}
 
 
 def _parts(row: Row) -> dict[str, list[Sizes]]:
@@ -37,6 +39,7 @@ RECORDS = [
             "_count": _COUNTS,
             "_others": {"": [2, (1, 1, 4)], "alike": [None], "hollow": [(0, 2, 3), 1]},
         },
+        unpaired=_FOUR,
         tensors={"AxisTensor": "axis"},
         inputs=_parts,
         ranks=WITH_AN_AXIS,
@@ -58,6 +61,7 @@ RECORDS = [
             "axis": {**AXES, "final": lambda row: row.rank, "minus_rank": lambda row: -row.rank - 1},
             "_count": _COUNTS,
         },
+        unpaired=_FOUR,
         inputs=lambda row: {"X": [row.shape] * row["_count"]},
         models={"model": example("axis1", [64, 64])},
         invalid={
@@ -81,6 +85,15 @@ RECORDS = [
                 "whole": {"num": 1},
                 "twelfths": {"num": 12},
             },
+        },
+        unpaired={
+            "parts": {
+                "rest_first_of3": {"sections": [-1, 2, 3]},
+                "rest_last": {"sections": [2, 3, -1]},
+                "alike": {"sections": [2, 2, 2]},
+                "thirds": {"num": 3},
+                "quarters": {"num": 4},
+            }
         },
         tensors={"AxisTensor": "axis", "SectionsTensorList": "sections"},
         inputs=_split_inputs,

@@ -8,6 +8,7 @@ from conformance.planning.calls import F, paddle
 from conformance.planning.images import weighted
 from conformance.planning.record import DTYPE, Factor, Input, Record, Row, example
 from conformance.planning.sizes import at
+from conformance.planning.sweeps import numbers
 from reference.dtypes import Array
 
 
@@ -131,6 +132,7 @@ RECORDS = [
             "epsilon": {"": 1e-5, "epsilon_large": 1e-3, "epsilon_tiny": 1e-12},
             "_parameters": PARAMETERS,
         },
+        unpaired={"epsilon": numbers("epsilon", 1e-6)},
         inputs=_layer_inputs,
         ranks=(3, 2, 4, 5, 6),
         data=ROW_DATA,

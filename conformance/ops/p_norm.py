@@ -6,6 +6,7 @@ import numpy as np
 from conformance.cases.data import FINITE, LONE
 from conformance.planning.calls import paddle
 from conformance.planning.record import Record, example
+from conformance.planning.sweeps import numbers
 
 
 def _call(a: Any, x: Any) -> Any:
@@ -39,6 +40,7 @@ RECORDS = [
             },
             "keepdim": {"": False, "kept": True},
         },
+        unpaired={"porder": numbers("p", 4.0, 5.0, 6.0, 7.0, 1.5, 2.5, -1.0, -2.0)},
         along=lambda row: row["axes"].get("axis", 0),
         data=(*FINITE, *LONE, "hundreds", "tiny"),
         large_data=("distinct", "whole", "few", "first", "last"),

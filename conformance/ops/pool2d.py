@@ -69,6 +69,10 @@ POOL2D = Record(
     call,
     saved_as={"pool2d": "X ksize"},
     factors=FACTORS,
+    unpaired={
+        "ksize": {"k3x3": [3, 3], "k5x5": [5, 5], "k2x1": [2, 1]},
+        "strides": {"rows_halved": [2, 1], "columns_halved": [1, 2], "quartered": [4, 4]},
+    },
     geometry=list(FACTORS),
     inputs=_inputs,
     axes={"batch": (1, 2, 3), "channels": 3, "height": (6, 7, 12), "width": (7, 10, 13)},

@@ -28,6 +28,7 @@ RECORDS = [
             "padding": VOLUME_PADDINGS,
             "data_format": VOLUME_LAYOUTS,
         },
+        unpaired={},
         axes={"batch": (1, 2, 3), "channels": 3, "depth": (3, 5, 6), "height": (3, 4, 7), "width": (4, 6, 8)},
         models={
             "model": example("", [1, 32, 4, 14, 14], ksize=[1, 3, 3], strides=[1, 2, 2], paddings=[0, 1, 1]),

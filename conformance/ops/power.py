@@ -8,6 +8,7 @@ from conformance.cases.data import Draw, of_kind
 from conformance.ops.elementwise import binary
 from conformance.planning.calls import paddle
 from conformance.planning.record import Input, example
+from conformance.planning.sweeps import numbers
 from conformance.planning.unary import of_floats, unary
 from reference.broadcasting import aligned
 from reference.dtypes import Array, is_float
@@ -89,6 +90,7 @@ RECORDS = [
                 "factor1": 1.0,
             }
         },
+        unpaired={"factor": numbers("factor", 4.0, 5.0, 6.0, 7.0, 8.0, -4.0, 1.5, -1.5, 0.25, 1 / 3)},
         tensors={"FactorTensor": "factor"},
         makers={"X": _bases_of_factor},
         examples={

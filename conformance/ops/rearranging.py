@@ -5,6 +5,7 @@ from typing import Any
 from conformance.planning.calls import F, paddle
 from conformance.planning.record import Factor, Record, Row, example, values
 from conformance.planning.sizes import Size, Sizes
+from conformance.planning.sweeps import IMAGE_AXES
 
 
 def _ones_at(row: Row) -> set[int]:
@@ -108,6 +109,7 @@ RECORDS = [
         "flip",
         lambda a, x: paddle.flip(x, a.axis),
         factors={"axis": _AXES},
+        unpaired={"axis": IMAGE_AXES},
         along="axis",
         models={"model": example("", [1, 3, 96, 96])},
         invalid={

@@ -7,6 +7,7 @@ import numpy as np
 from conformance.cases.data import EXACT, LONE, USUAL, Draw, of_kind
 from conformance.planning.calls import paddle
 from conformance.planning.record import DTYPE, Factor, Record, Row, example
+from conformance.planning.sweeps import IMAGE_AXES
 from reference.dtypes import CODE_OF, DTYPE_CODES, Array, is_float
 
 
@@ -67,7 +68,12 @@ def reduction(name: str, factors: Mapping[str, Factor] = _FACTORS, **more: Any) 
         return getattr(paddle, name)(x, None if a.reduce_all else a.dim, keepdim=a.keep_dim, **typed)
 
     renamed = {"keepdim": "keep_dim", "dtype": "out_dtype", "axis": "dim"}
-    more = {"invalid": _INVALID, "models": {"model": example("last_two", [1, 512, 7, 7])}, **more}
+    more = {
+        "invalid": _INVALID,
+        "unpaired": {"dim": IMAGE_AXES},
+        "models": {"model": example("last_two", [1, 512, 7, 7])},
+        **more,
+    }
     return Record(f"reduce_{name}", call, {name: "X dim"}, renamed, factors=factors, along="dim", **more)
 
 

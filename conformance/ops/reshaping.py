@@ -1,9 +1,11 @@
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 from conformance.planning.calls import paddle
 from conformance.planning.record import Input, Record, Row, example, values
 from conformance.planning.sizes import Size
+from conformance.planning.sweeps import orders
 
 
 def _reshaped(target: Callable[[Row], list[Size]] | list[Size]) -> Callable[[Row], dict[str, Any]]:
@@ -15,6 +17,15 @@ def _moved(row: Row, source: int, place: int) -> list[int]:
     order.insert(row.axis(place), order.pop(row.axis(source)))
     return order
 
+
+_HIGHER_ORDERS = [
+    (0, 2, 1, 3, 4),
+    (2, 0, 3, 1, 4),
+    (0, 1, 3, 2, 4, 5),
+    (0, 1, 4, 2, 5, 3),
+    (0, 1, 3, 5, 2, 4),
+]
+"""Of a channel shuffle, attention's heads, a partition into windows, and a pixel shuffle and its inverse."""
 
 RECORDS = [
     Record(
@@ -75,6 +86,7 @@ RECORDS = [
                 "identity": lambda row: list(range(row.rank)),
             }
         },
+        unpaired={"axis": orders([*itertools.permutations(range(4)), *_HIGHER_ORDERS])},
         ranks=(4, 0, 1, 2, 3, 5, 6),
         models={"model": example("interleaved", [1, 64, 8, 32])},
         invalid={

@@ -1,11 +1,13 @@
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from conformance.cases.data import USUAL, clear_of_overflow
 from conformance.planning.calls import paddle
-from conformance.planning.record import Record, example
+from conformance.planning.record import Record, Row, example
+from conformance.planning.sweeps import numbers
 from reference.dtypes import Array
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -17,6 +19,14 @@ def _does_not_fit(a: Any, x: Array, *tensors: Array | None) -> bool:
     return x.dtype.kind == "i" and any(
         abs(np.float32(each)) >= 2.0 ** (8 * x.itemsize - 1) for each in numbers
     )
+
+
+def _from_zero(bound: float) -> Callable[[Row], float]:
+    def upper(row: Row) -> float:
+        row.require(row["min"] == 0)
+        return bound
+
+    return upper
 
 
 _QUIRKS = {"a number that does not fit the integer dtype is cast unchecked": _does_not_fit}
@@ -39,6 +49,10 @@ RECORDS = [
             },
             "bias": {"": 1.9, "bias0": 0.0, "lowered": -0.3, "bias_tiny": 1e-8},
             "bias_after_scale": {"bias_after": True, "bias_before": False},
+        },
+        unpaired={
+            "scale": numbers("scale", 2.0, 0.5, 255.0, 1 / 255, 1e9),
+            "bias": numbers("bias", 1.0, -1.0, 0.5, -1e4, -1e9),
         },
         tensors={"ScaleTensor": "scale", "BiasTensor": "bias"},
         makers={"X": clear_of_overflow},
@@ -69,7 +83,9 @@ RECORDS = [
                 "no_max": math.inf,
             },
         },
+        unpaired={"max": {"unit": _from_zero(1.0), "relu6": _from_zero(6.0), "byte": _from_zero(255.0)}},
         tensors={"Min": "min", "Max": "max"},
+        examples={"signed_unit": example(min=-1.0, max=1.0), "signed_byte": example(min=-128.0, max=127.0)},
         invalid={"out_of_order": example(min=2.0, max=1.0), "no_bounds": example(min=math.nan, max=math.nan)},
         quirks=_QUIRKS,
         **_POINTWISE,

@@ -5,6 +5,7 @@ from typing import Any
 from conformance.planning.calls import paddle
 from conformance.planning.record import WITH_AN_AXIS, Factor, Record, Row, example, values
 from conformance.planning.sizes import Size, at, derived
+from conformance.planning.sweeps import numbers
 
 _END = 2**31 - 1
 
@@ -12,17 +13,23 @@ _END = 2**31 - 1
 def _ranges(row: Row) -> dict[str, list[Size]]:
     """The first listed axis has the row's range and stride, and any other a plain one."""
     (start, end), count = row["range"], len(row["axes"])
+    is_indexed = len(row["decrease_axis"]) > 1
     if "stride" not in row.labels:
-        return {"starts": [start, 1, -2][:count], "ends": [end, _END, -1][:count]}
+        return {"starts": [start, 1, -2][:count], "ends": [end, 2 if is_indexed else _END, -1][:count]}
     if at(stride := row["stride"], "opt") < 0:  # The same range, from its other end.
         start, end = (
             derived(lambda each: max(each - 1, -_END) if each else -_END, size) for size in (end, start)
         )
     return {
         "starts": [start, -1, 0][:count],
-        "ends": [end, -_END, 5][:count],
+        "ends": ([end, -2, 1] if is_indexed else [end, -_END, 5])[:count],
         "strides": [stride, -1, 2][:count],
     }
+
+
+def _several_axes(row: Row) -> list[int]:
+    row.require(len(row["axes"]) > 1)
+    return list(row["axes"])
 
 
 def _are_indices(a: Any, x: Any) -> bool:
@@ -82,7 +89,11 @@ def _slicing(
                 "last": [-1, _END],
             },
             **factors,
-            "decrease_axis": {"": [], "decreased": lambda row: row["axes"][:1]},
+            "decrease_axis": {
+                "": [],
+                "decreased": lambda row: row["axes"][:1],
+                "all_decreased": _several_axes,
+            },
         },
         attrs={"infer_flags": flags, **{name: functools.partial(_numbers, name) for name in names}},
         tensors={f"{name.title()}Tensor{form}": name for name in names for form in ("", "List")},
@@ -129,6 +140,7 @@ RECORDS = [
         ["starts", "ends", "strides"],
         {"stride": {"": (1, 2, 3), "stride1": 1, "backward": -1, "back_by_3": (-3, -3, -2), "leap": _END}},
         {"axis_negative": example(axes=[-1]), "stride_zero": example(strides=[0])},
+        unpaired={"stride": numbers("stride", 4, 5, 8, -2, -4)},
         models={
             "model": example(
                 "",

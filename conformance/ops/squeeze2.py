@@ -1,6 +1,7 @@
 from conformance.planning.calls import paddle
 from conformance.planning.record import Record, Row, example
 from conformance.planning.sizes import Sizes, at, derived
+from conformance.planning.sweeps import IMAGE_AXES
 
 
 def _inputs(row: Row) -> dict[str, Sizes]:
@@ -36,6 +37,7 @@ RECORDS = [
                 "every": lambda row: range(row.rank),
             },
         },
+        unpaired={"axes": IMAGE_AXES},
         inputs=_inputs,
         ranks=(4, 0, 1, 2, 3, 5, 6),
         models={"model": example(X=[16, 1, 2048, 1, 1])},

@@ -13,6 +13,11 @@ GUARANTEES = (
     "optional inputs, rank, dtype and shape mode. Ops with a geometry, such as convolutions, "
     "pooling and resizing, get triples.",
     "Where ignoring, reversing or mistaking one value of a pair changes a result, one of its cases shows it.",
+    "Where a tensor may override an attribute, it meets the attribute unset and with other numbers. "
+    "Each attribute's pairs with the others, the rank, fp32, fp16, static and dynamic are also in an engine "
+    "with no such tensor.",
+    "Values that invite a short cut, such as whole exponents, usual kernels and each order of four axes, "
+    "have an engine each, and are not paired.",
     "The shapes odd, ones, square and long are paired with all of those but the rank. Each other axis is "
     "long in fp32 and in fp16, and an op that takes any rank meets an axis above 65,536. "
     "There are empty, one-element and wholly dynamic inputs.",
@@ -34,7 +39,7 @@ class Need(NamedTuple):
 
 def combinations(record: Record, values: Iterable[Value]) -> Iterator[tuple[Value, ...]]:
     """The single values, pairs and triples among these that have to be covered."""
-    values = list(values)
+    values = [(name, label) for name, label in values if label in record.all_factors[name]]
     geometric = [each for each in values if each[0] in record.geometry]
     groups = (
         itertools.combinations(among, size) for among, size in ((values, 1), (values, 2), (geometric, 3))
@@ -54,13 +59,45 @@ def _is_wanted(record: Record, labels: dict[str, str], size: int) -> bool:
     return labels[SHAPE].startswith("empty") and labels.get(SHAPE_MODE) in ("static", "dynamic")
 
 
+def further_combinations(record: Record, values: Iterable[Value]) -> Iterator[tuple[Value, ...]]:
+    """Each unpaired value in a usual row, and pairs once more with every attribute given as such.
+
+    A converter cannot read a tensor's numbers, so there it takes none of its short cuts for them.
+    """
+    values = list(values)
+    plain = [(form, "") for form in record.forms]
+    for each in (each for each in values if is_unpaired(record, each)):
+        beside = [*plain * (each[0] in record.factors), (DTYPE, record.main_dtypes[0]), (SHAPE, "odd")]
+        if set(beside) <= set(values):
+            yield (each, *beside)
+    if not (plain and set(plain) <= set(values)):
+        return
+    own = [each for each in values if each[0] in record.factors and not is_unpaired(record, each)]
+    partners = {(DTYPE, each) for each in record.main_dtypes} | {
+        (SHAPE_MODE, "static"),
+        (SHAPE_MODE, "dynamic"),
+    }
+    others = [each for each in values if each in partners or each[0] == RANK]
+    yield from ((a, b, *plain) for a, b in itertools.combinations(own, 2) if a[0] != b[0])
+    yield from ((a, *plain, b) for a, b in itertools.product(own, others))
+
+
+def every_combination(record: Record, values: Iterable[Value]) -> list[tuple[Value, ...]]:
+    values = list(values)
+    return list(dict.fromkeys([*combinations(record, values), *further_combinations(record, values)]))
+
+
+def is_unpaired(record: Record, value: Value) -> bool:
+    return value[1] in record.all_unpaired.get(value[0], ())
+
+
 def every_value(record: Record) -> list[Value]:
-    return [(name, label) for name, factor in record.all_factors.items() for label in factor]
+    return [(name, label) for name, factor in record.by_label.items() for label in factor]
 
 
 def to_catch(record: Record, values: tuple[Value, ...]) -> Iterator[Need]:
-    """Each mutation of one of these values, under the others. In a triple, only ignoring one."""
+    """Each mutation of one of these values, under the others. Among three or more, only ignoring one."""
     for factor, label in values:
         for mutation in mutations(record, factor, label):
-            if len(values) < 3 or mutation.how == IGNORED:
+            if len(values) < 3 or mutation.how == IGNORED or is_unpaired(record, (factor, label)):
                 yield Need(values, mutation)

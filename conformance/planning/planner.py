@@ -7,7 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from conformance.planning.mutations import Judge, Mutation, mistake
-from conformance.planning.needs import Need, Value, combinations, every_value, to_catch
+from conformance.planning.needs import (
+    Need,
+    Value,
+    combinations,
+    every_value,
+    further_combinations,
+    to_catch,
+)
 from conformance.planning.record import Record, Row
 from conformance.planning.validity import Planned, caveats_of, checked
 
@@ -21,17 +28,23 @@ Labels = tuple[Value, ...]
 
 
 def extended(record: Record, plan: Sequence[Planned] = ()) -> list[Planned]:
-    """Rows with few caveats come first, and a row with more meets only the needs that those could not."""
-    planner, rows = _Planner(record), [tuple(each.row.labels.items()) for each in plan]
-    for caveats in range(MAX_CAVEATS + 1):
-        rows += planner.more_rows(rows, caveats)
+    """Rows with few caveats come first, and a row with more meets only the needs that those could not.
+
+    Further needs have a pass of their own, so that they move no id of a record that is planned in each run.
+    """
+    rows = [tuple(each.row.labels.items()) for each in plan]
+    for planner in (_Planner(record), _FurtherPlanner(record)):
+        for caveats in range(MAX_CAVEATS + 1):
+            rows += planner.more_rows(rows, caveats)
     return [*plan, *map(planner.planned, rows[len(plan) :])]
 
 
 class _Planner:
+    _wanted = staticmethod(combinations)
+
     def __init__(self, record: Record) -> None:
         self._record, self._random = record, random.Random(record.op)
-        self._uncovered = list(combinations(record, every_value(record)))
+        self._uncovered = list(self._wanted(record, every_value(record)))
         self._unmet: dict[Labels, set[Mutation | None]] = {}
         self._caveats = 0
         self._witnesses: dict[tuple[str, Mutation], list[Labels]] = defaultdict(list)
@@ -40,7 +53,7 @@ class _Planner:
             lambda labels: Judge(self.planned(labels).row, self.planned(labels).setup)
         )
         self._catches = functools.cache(self._try_to_catch)
-        self._combinations = functools.lru_cache(4096)(lambda labels: list(combinations(record, labels)))
+        self._combinations = functools.lru_cache(4096)(lambda labels: list(self._wanted(record, labels)))
 
     def planned(self, labels: Labels) -> Planned:
         planned = self._checked(labels)
@@ -150,9 +163,7 @@ class _Planner:
         for name in draw.sample(list(usual), len(usual)):
             if name in chosen:
                 continue
-            labels = [
-                each for each in self._record.all_factors[name] if self._is_allowed(chosen | {name: each})
-            ]
+            labels = [each for each in self._choices(name) if self._is_allowed(chosen | {name: each})]
             if draw.random() < chance:
                 chosen[name] = labels[0] if draw.random() < 0.35 else draw.choice(labels)
                 continue
@@ -161,6 +172,9 @@ class _Planner:
             gains = {each: (self._gain_of(chosen, (name, each)), each == usual[name]) for each in labels}
             chosen[name] = max(labels, key=gains.__getitem__)
         return tuple((name, chosen[name]) for name in usual)
+
+    def _choices(self, factor: str) -> list[str]:
+        return list(self._record.all_factors[factor])
 
     def _gain(self, labels: Labels) -> float:
         return sum(map(self._worth, self._combinations(labels)))
@@ -177,6 +191,32 @@ class _Planner:
     def _worth(self, values: Labels) -> float:
         unmet = self._unmet.get(values)
         return 0 if not unmet else 1 if None in unmet else 0.3
+
+
+class _FurtherPlanner(_Planner):
+    _wanted = staticmethod(further_combinations)
+
+    @functools.cached_property
+    def _needs_with(self) -> dict[Value, list[Labels]]:
+        found = defaultdict(list)
+        for values in self._wanted(self._record, every_value(self._record)):
+            for value in values:
+                found[value].append(values)
+        return found
+
+    def _choices(self, factor: str) -> list[str]:
+        """With the unpaired values that still lack an engine, so that several share one."""
+        unpaired = self._record.all_unpaired.get(factor, ())
+        lacking = [each for each in unpaired if any(map(self._worth, self._needs_with[factor, each]))]
+        return [*super()._choices(factor), *lacking]
+
+    def _gain_of(self, chosen: dict[str, str], value: Value) -> float:
+        """A need that is still within reach counts less for each of its values that is yet to be chosen."""
+        return sum(
+            self._worth(values) * 0.3 ** sum(name not in chosen for name, _ in values if name != value[0])
+            for values in self._needs_with[value]
+            if all(chosen.get(name, label) == label for name, label in values)
+        )
 
 
 def _without_spares(met: dict[Labels, list[Need]]) -> list[Labels]:

@@ -21,6 +21,8 @@ Kinds = Sequence[str] | Callable[["Row"], Sequence[str]] | None
 DTYPE, SHAPE_MODE, RANK, SHAPE = "dtype", "shape_mode", "rank", "shape"
 EVERY_RANK = (3, 0, 1, 2, 4, 5, 6)
 WITH_AN_AXIS = tuple(filter(None, EVERY_RANK))
+ALONE, MARKED = "_alone", "_marked"
+"""End the label of a form whose attribute is left unset, or holds -1 as Paddle writes it beside a list."""
 
 
 class NotApplicable(Exception):
@@ -82,6 +84,8 @@ class Record:
 
     factors: Mapping[str, Factor] = field(default_factory=dict)
     """A factor sets the attribute of its name, or with a dict several. Any other is read by `inputs`."""
+    unpaired: Mapping[str, Factor] = field(default_factory=dict)
+    """Further values of those factors, each of which needs only one engine."""
     geometry: Collection[str] = ()
     """The factors whose values are covered in triples."""
     attrs: Mapping[str, Any] = field(default_factory=dict)
@@ -140,6 +144,21 @@ class Record:
         return forms
 
     @functools.cached_property
+    def all_unpaired(self) -> dict[str, Factor]:
+        """With what else an attribute may hold beside its tensor."""
+        lists = self.reference.list_inputs
+        return dict(self.unpaired) | {
+            name: {label + ALONE: slot for label, slot in form.items() if slot}
+            | {label + MARKED: slot for label, slot in form.items() if slot in lists}
+            for name, form in self.forms.items()
+        }
+
+    @functools.cached_property
+    def by_label(self) -> dict[str, Factor]:
+        """Each factor's values, paired or not."""
+        return {name: {**each, **self.all_unpaired.get(name, {})} for name, each in self.all_factors.items()}
+
+    @functools.cached_property
     def main_dtypes(self) -> list[str]:
         """The labels of those in which each axis is long: fp32 and fp16 or mixed, or else the first."""
         labels = list(self.all_factors[DTYPE])
@@ -189,7 +208,8 @@ class Record:
 
     @functools.cached_property
     def _factor_of(self) -> dict[str, str]:
-        pairs = [(label, name) for name, factor in self.all_factors.items() for label in factor if label]
+        factors = [*self.all_factors.items(), *self.all_unpaired.items()]
+        pairs = [(label, name) for name, factor in factors for label in factor if label]
         if len(dict(pairs)) < len(pairs):
             raise ValueError(f"two values of {self.op} have one label")
         return dict(pairs)
@@ -214,7 +234,7 @@ class Row:
     """Values that no label stands for, by factor."""
 
     def __getitem__(self, factor: str) -> Any:
-        value = self.fixed.get(factor, self.record.all_factors[factor][self.labels[factor]])
+        value = self.fixed.get(factor, self.record.by_label[factor][self.labels[factor]])
         return value(self) if callable(value) else value
 
     def but(self, **labels: str) -> "Row":

@@ -10,7 +10,18 @@ import numpy as np
 
 from conformance.cases.case import MIXED, Case, EngineSpec, InputSpec, Range, Shape, at_any_seed
 from conformance.cases.data import Recipe, kinds
-from conformance.planning.record import DTYPE, RANK, SHAPE, SHAPE_MODE, Example, Input, Record, Row
+from conformance.planning.record import (
+    ALONE,
+    DTYPE,
+    MARKED,
+    RANK,
+    SHAPE,
+    SHAPE_MODE,
+    Example,
+    Input,
+    Record,
+    Row,
+)
 from conformance.planning.sizes import POINTS, Sizes, at
 from reference.dtypes import DTYPES, FLOATS, Array
 from reference.slots import flat, slot_of
@@ -61,10 +72,11 @@ def flat_inputs(record: Record, by_slot: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_tensors(row: Row, attrs: dict[str, Any]) -> dict[str, Input]:
-    """Moves attributes into the tensors that override them, and leaves other numbers in their place."""
+    """Moves attributes into the tensors that override them, and leaves other numbers, or none."""
     op = row.record.reference
     tensors: dict[str, Input] = {}
-    for slot in filter(None, map(row.__getitem__, row.record.forms)):
+    for form in filter(row.__getitem__, row.record.forms):
+        slot, label = row[form], row.labels[form]
         names = row.record.tensors[slot].split()
         row.require(all(attrs.get(name, []) != [] for name in names))
         numbers = [
@@ -83,10 +95,12 @@ def _as_tensors(row: Row, attrs: dict[str, Any]) -> dict[str, Input]:
         tensors |= flat(
             {slot: parts if slot in op.list_inputs else Input([len(numbers)], dtype, values=numbers)}
         )
-        decoy = 1.5 if is_float else 1 if at_opt(numbers) != [1] else 2
-        attrs |= {
-            name: [decoy] * len(attrs[name]) if isinstance(attrs[name], list) else decoy for name in names
-        }
+        decoy = -1 if label.endswith(MARKED) else 1.5 if is_float else 1 if at_opt(numbers) != [1] else 2
+        for name in names:
+            if label.endswith(ALONE):
+                del attrs[name]
+            else:
+                attrs[name] = [decoy] * len(attrs[name]) if isinstance(attrs[name], list) else decoy
     return tensors
 
 

@@ -16,7 +16,7 @@ from conformance.judging.verdict import judge
 from conformance.ops import records
 from conformance.planning import plans
 from conformance.planning.mutations import Judge, mistake
-from conformance.planning.needs import combinations, every_value, to_catch
+from conformance.planning.needs import every_combination, every_value, to_catch
 from conformance.planning.record import Row
 from conformance.planning.validity import checked
 from conformance.runs.options import Target
@@ -64,7 +64,7 @@ def outcome(op, sample=None):
     record = records()[op]
     plan = plans.read(record)
     needs = [
-        need for values in combinations(record, every_value(record)) for need in to_catch(record, values)
+        need for values in every_combination(record, every_value(record)) for need in to_catch(record, values)
     ]
     random.Random(op).shuffle(needs)
     catches = functools.cache(lambda place, mutation: is_caught(plan[place], mutation))

@@ -9,7 +9,7 @@ import pytest
 from conformance.ops import records
 from conformance.planning import planner, plans
 from conformance.planning.matrix import cases_of
-from conformance.planning.needs import combinations, every_value
+from conformance.planning.needs import every_combination, every_value
 from conformance.planning.record import AXES
 from conformance.siblings import ROOT
 from reference.catalogue import catalogue
@@ -41,9 +41,9 @@ def test_an_op_is_a_reference_a_converter_and_a_record_of_one_family():
 def test_every_valid_combination_is_in_an_engine_with_the_fewest_caveats(op):
     record, fewest = records()[op], {}
     for planned in plans.read(record):
-        for values in combinations(record, planned.row.labels.items()):
+        for values in every_combination(record, planned.row.labels.items()):
             fewest[values] = min(planned.caveats, fewest.get(values, 9))
-    for values in combinations(record, every_value(record)):
+    for values in every_combination(record, every_value(record)):
         tries = 10 if values not in fewest else 2 * (fewest[values] > 1)
         for other in mutants.random_rows(record, values, tries):
             assert other.caveats >= fewest.get(values, 9), f"{values} is in {other.row.unusual}: {EXTEND}"
