@@ -208,8 +208,9 @@ def _on_any_version(case: Case, backend: Backend, outcome: Outcome, engine: Engi
             continue
         if (other := _compared(case, backend, replace(outcome, got=got), engine)).status == "pass":
             continue
-        if difference.was_seen:
-            other.reason = f"right on TensorRT 8, but wrong where {difference.what}: {other.reason}"
+        # A shipped route is held to TensorRT 8.6, so another version's kernels are only noted.
+        if difference.was_seen and not backend.target.route_traits.is_shipped:
+            other.reason = f"right on TensorRT 8.6, but wrong where {difference.what}: {other.reason}"
             return other
         result.wrong_if = result.wrong_if or difference.what
     return result

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.backends.base import Difference, Engine, Refused
 from conformance.backends.sim.graph import QUANTIZING, Graph, Node, Tensor
 from conformance.backends.sim.layers import MODELS, NotModelled
-from conformance.backends.sim.versions import AMENDMENTS, Amendment, may_differ
+from conformance.backends.sim.versions import Amendment, differences
 from conformance.cases.case import InputSpec, Shape
 from reference.dtypes import Array, Tensors
 
@@ -27,7 +27,6 @@ class SimulatedEngine(Engine):
         self.profile = profile
         self.fp16_inside = fp16_inside
         self.steps = _in_order(graph)
-        self._open = set(filter(may_differ, self.steps))
         # The builder reads scales, and the weights that it quantises, as they were given.
         read = (each for node in self.steps if node.kind in QUANTIZING for each in node.inputs)
         self._unrounded = {each for each in read if each and each.is_constant}
@@ -45,15 +44,10 @@ class SimulatedEngine(Engine):
         return self._outputs(self._values)
 
     def elsewhere(self, inputs: Tensors) -> Iterator[tuple[Difference, Tensors]]:
-        # The versions agree until a NaN meets one of these nodes, or comes out of it.
-        tensors = {each for node in self._open for each in (*node.inputs, node.outputs[0]) if each}
-        with np.errstate(invalid="ignore"):
-            if not any(np.isnan(self._values[each]).any() for each in tensors):
-                return
-        for difference, amendment in AMENDMENTS.items():
-            yield difference, self._outputs(self._evaluated(inputs, amendment))
+        for difference, amendments in differences(self.steps, self._values):
+            yield difference, self._outputs(self._evaluated(inputs, amendments))
 
-    def _evaluated(self, inputs: Tensors, amendment: Amendment | None = None) -> dict[Tensor, Array]:
+    def _evaluated(self, inputs: Tensors, amendments: Mapping[Node, Amendment] = {}) -> dict[Tensor, Array]:
         values: dict[Tensor, Array] = {}
         with np.errstate(all="ignore"):
             for tensor in self.graph.inputs:
@@ -62,7 +56,7 @@ class SimulatedEngine(Engine):
                 values[tensor] = array.astype(self._held_as(tensor), copy=False)
             for node in self.steps:
                 self._evaluate(node, values)
-                if amendment and node in self._open:
+                if amendment := amendments.get(node):
                     result = values[node.outputs[0]]
                     amended = amendment(node, [values[each] for each in node.inputs if each], result)
                     values[node.outputs[0]] = np.asarray(amended, result.dtype)

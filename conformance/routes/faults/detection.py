@@ -151,14 +151,6 @@ PADDLE2ONNX = [
     ),
     Fault(
         "special",
-        "Under TensorRT 8.5, yolo_box loses the digits of small scores",
-        "yolo_box",
-        lambda c: c.dtype == "fp32",
-        r"^Scores\[",
-        "It computes SIGMOID from tanh. The simulator copies that, so it differs from 8.6 here.",
-    ),
-    Fault(
-        "special",
         "yolo_box drops a box whose confidence is just `conf_thresh`",
         "yolo_box",
         lambda c: c.a.conf_thresh == 0 and c.data == "saturated",

@@ -184,12 +184,4 @@ FAULTS = [
         VALUES,
         "TensorRT turns no weight into an infinity or a zero.",
     ),
-    Fault(
-        "special",
-        "Under TensorRT 8.5, sigmoid and silu lose digits far below 0",
-        "sigmoid silu",
-        lambda c: c.dtype in ("fp32", "bf16"),
-        VALUES,
-        "It computes SIGMOID from tanh. The simulator copies that, so it differs from 8.6 here.",
-    ),
 ]

@@ -106,11 +106,13 @@ def test_it_gives_no_answer_where_the_gpu_rounded_integers(sim):
         probe.build(sim).run(inputs)
 
 
-def test_its_sigmoid_is_the_coarser_one_of_tensorrt_8_5(sim):
+def test_its_sigmoid_is_that_of_tensorrt_8_6_and_that_of_8_5_is_tried_too(sim):
     probe = PROBES["sigmoid"]
-    (recorded,) = (each.probes[probe.name][0] for each in RECORDINGS if each.tensorrt.startswith("8.5."))
-    (simulated,) = observe(sim, probe)
-    ours, theirs = simulated.outputs["Out"].array(), recorded.outputs["Out"].array()
+    recorded = {each.tensorrt[:3]: each.probes[probe.name][0].outputs["Out"].array() for each in RECORDINGS}
+    engine = probe.build(sim)
+    assert_same(engine.run(probe.runs[0])["Out"], recorded["8.6"], 4, "Out")
+    ((_, elsewhere),) = engine.elsewhere(probe.runs[0])
+    ours, theirs = elsewhere["Out"], recorded["8.5"]
     in_tail = probe.runs[0]["X"] == -9
     assert_same(ours[~in_tail], theirs[~in_tail], probe.ulps, "Out")
     # There the GPU's fast tanh shows too, which is not modelled. Both are far outside sigmoid's bound.
@@ -351,6 +353,17 @@ def test_it_says_what_is_right_only_by_one_versions_way_with_nan(command, op, bo
     assert done.statuses == ["pass", "fail" if "RTX" in cause else "pass"], done.output
     assert cause in done.output
     assert ("wrong_if" in done.results[1]) == ("fold" in cause)
+
+
+def test_a_converter_that_relies_on_sigmoid_for_small_results_fails(command):
+    source = (
+        "from conformance import converter\nfrom converters.terms import Term\n"
+        "@converter('sigmoid')\ndef convert(ctx, inputs, attrs):\n"
+        "    return {'Out': Term(ctx, inputs['X']).activation('SIGMOID').tensor}\n"
+    )
+    cases = "".join(line("sigmoid", {}, tensor([each])) for each in (2.0, -20.0))
+    done = command("--converters", command.write("c.py", source), "--cases", command.write("c.jsonl", cases))
+    assert (done.statuses, "as on TensorRT 8.5" in done.output) == (["pass", "fail"], True), done.output
 
 
 @pytest.mark.parametrize("message", ["Error Code 2: OutOfMemory (no further information)", "out of memory"])

@@ -58,6 +58,11 @@ def test_what_paddle_cannot_run_or_express_blames_no_converter(command, route):
     assert done.statuses == ["unsupported", "unsupported", "pass"], done.output
 
 
+def test_a_route_is_not_blamed_for_the_sigmoid_of_tensorrt_8_5(command, route):
+    done = command(*route, f"--cases={command.write('c.jsonl', line('sigmoid', {}, tensor([-20.0])))}")
+    assert (done.status, "TensorRT 8.5" in done.results[0]["wrong_if"]) == (0, True), done.output
+
+
 def test_the_fuzzer_finds_a_fault(folder, route):
     done = trtconform(
         "fuzz",

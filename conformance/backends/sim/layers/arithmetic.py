@@ -96,7 +96,7 @@ _ACTIVATIONS: dict[str, Callable[[Array, float, float], Any]] = {
     "LEAKY_RELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * x),
     "CLIP": lambda x, alpha, beta: np.fmax(alpha, np.fmin(beta, x)),
     "HARD_SIGMOID": lambda x, alpha, beta: np.nan_to_num(alpha * x + beta).clip(0, 1),
-    "SIGMOID": lambda x, alpha, beta: (1 + np.tanh(x / 2).astype(np.float32)) / 2,
+    "SIGMOID": lambda x, alpha, beta: flushed((1 / (1 + np.exp(-x))).astype(np.float32)),
     "TANH": lambda x, alpha, beta: np.tanh(x),
     "SCALED_TANH": lambda x, alpha, beta: alpha * np.tanh(beta * x),
     "ELU": lambda x, alpha, beta: np.where(x >= 0, x, alpha * (_exp(x) - 1)),
