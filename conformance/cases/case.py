@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from conformance.cases.data import Recipe
+from conformance.cases.source import Source
 from reference.catalogue import Op, catalogue
 from reference.dtypes import Array, Tensors
 from reference.sizes import require_size
@@ -76,6 +77,8 @@ class EngineSpec:
     """Where it is a model or a part of one, its ops in order."""
     results: tuple[str, ...] = ()
     """The tensors that those steps give back."""
+    source: Source | None = None
+    """For a route that converts a model's own file."""
 
     @classmethod
     def fitting(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from conformance.cases.case import Case, EngineSpec, InputSpec, Step
+from conformance.cases.source import Source
 from reference.dtypes import Tensors
 
 WHOLE_MODEL = "whole_model"
@@ -42,6 +43,21 @@ def spec_of(
         is_mixed,
         steps=tuple(steps),
         results=results,
+        source=_source_of(steps, inputs, results),
+    )
+
+
+def _source_of(steps: Sequence[Step], inputs: Collection[str], results: Sequence[str]) -> Source | None:
+    if not (sourced := [(step, step.spec.source) for step in steps if step.spec.source]):
+        return None
+    read = {step.inputs[name]: tensor for step, each in sourced for name, tensor in each.inputs.items()}
+    written = {step.outputs[name]: tensor for step, each in sourced for name, tensor in each.outputs.items()}
+    return Source(
+        sourced[0][1].path,
+        frozenset(position for _, each in sourced for position in each.positions),
+        {name: tensor for name, tensor in read.items() if name in inputs},
+        {name: written[name] for name in results},
+        {tensor: values for _, each in sourced for tensor, values in each.parameters.items()},
     )
 
 

@@ -28,9 +28,12 @@ def judge_whole(case: Case, backend: Backend, engine: Callable[[], Engine]) -> R
         steps = [step for step in steps if all(step is not each for each, _ in left)]
         result = _with_ops_left(of_the_rest, left) if (of_the_rest := parts.result_of(steps)) else result
     if result.status in _WRONG:
-        result.diverges_at = graphs.labels_of(group := parts.smallest(steps))
-        if alone := parts.result_of(group):
+        group, result.reason = parts.smallest(steps), result.reason.removesuffix(".")
+        if (alone := parts.result_of(group)) and alone.status in _WRONG:
+            result.diverges_at = graphs.labels_of(group)
             result.reason += f". It diverges at {some_of(result.diverges_at)}, where {alone.reason}"
+        else:
+            result.reason += ". No part of the model was found to be wrong by itself"
     return result
 
 
@@ -51,10 +54,13 @@ def _with_ops_left(result: Result, left: Sequence[tuple[Step, Unsupported]]) -> 
             f"the route leaves ops to Paddle, and the engine holds the others: {some_of(outside, 20)}"
         )
     unchecked = [(step, why) for step, why in left if not isinstance(why, LeftToPaddle)]
-    if unchecked and result.status == "pass":
+    if unchecked:
         names = some_of(graphs.labels_of([step for step, _ in unchecked]))
-        result.status = "unsupported"
-        result.reason = f"the other ops pass together, but {names} cannot join them: {unchecked[0][1]}"
+        if result.status == "pass":
+            result.status = "unsupported"
+            result.reason = f"the other ops pass together, but {names} cannot join them: {unchecked[0][1]}"
+        else:
+            result.notes.append(f"the engine leaves out ops that cannot join it: {names}: {unchecked[0][1]}")
     return result
 
 
@@ -130,6 +136,7 @@ def _form(step: Step) -> str:
         (
             step.spec.op,
             step.spec.attrs,
+            step.spec.source and step.spec.source.form,
             [(name, each.dtype, each.dims, each.values) for name, each in step.spec.inputs.items()],
         )
     )

@@ -22,7 +22,7 @@ _folders: list[tempfile.TemporaryDirectory[str]] = []
 def graph_of(path: Path, target: Target) -> Graph:
     """With the ops as the target's converters are asked for them."""
     graph = files.read(file_of(path))
-    if target.traits.takes_synonyms and not target.route_traits.is_shipped:
+    if target.traits.takes_synonyms:
         graph = synonyms.resolved(graph)
     return quantized.with_fusions(graph)
 

@@ -38,6 +38,8 @@ class Value(NamedTuple):
     """The elements of a constant, or of a vector that follows from shapes."""
     is_constant: bool = False
     """Whether it is independent of the model's inputs, as a parameter is."""
+    tensor: str = ""
+    """Its name in the graph."""
 
 
 Operands = dict[str, list[Value]]
@@ -82,6 +84,15 @@ class Graph:
 
 def names_in(slots: dict[str, list[str]]) -> list[str]:
     return [name for names in slots.values() for name in names]
+
+
+def position_in(label: str) -> int:
+    return int(label.split()[0].removeprefix("#"))
+
+
+def name_in(label: str) -> str:
+    """The op's, as the file has it."""
+    return label.partition(" ")[2].partition(" ")[0]
 
 
 def spelled(shape: Shape) -> str:

@@ -88,10 +88,17 @@ def parse(content: bytes) -> Graph:
     return reader.graph
 
 
+def tensors_of(model: Any) -> dict[int, list[str]]:
+    """By id, the graph's tensors that each value of a decoded file stands for."""
+    reader = _Reader()
+    reader.read(msgspec.convert(model, _File).program.regions)
+    return reader.tensors
+
+
 class _Reader:
     def __init__(self) -> None:
         self.graph = Graph()
-        self._tensors: dict[int, list[str]] = {_ABSENT: []}
+        self.tensors: dict[int, list[str]] = {_ABSENT: []}
         """The tensors that each value stands for: one, or those of a list."""
         self._positions = itertools.count()
 
@@ -111,22 +118,20 @@ class _Reader:
         sources = op.inputs[1:] if op.name == _LOOP else block.ops[-1].inputs if block.ops else []
         for values in (block.args, op.results):
             for value, source in zip(values, sources, strict=False):
-                self.graph.carried.update(
-                    zip(self._tensors[value.id], self._tensors[source.id], strict=False)
-                )
+                self.graph.carried.update(zip(self.tensors[value.id], self.tensors[source.id], strict=False))
 
     def _declare(self, value: _Value) -> list[str]:
         types = list(_types(value.type)) if value.type else []
         names = [f"%{value.id}.{place}" for place in range(len(types))]
         self.graph.types |= {name: each for name, each in zip(names, types, strict=True) if each}
         if value.id != _ABSENT:
-            self._tensors[value.id] = names
+            self.tensors[value.id] = names
         return names
 
     def _add(self, op: _Op, position: int, in_body: bool) -> None:
-        if undefined := [each.id for each in op.inputs if each.id not in self._tensors]:
+        if undefined := [each.id for each in op.inputs if each.id not in self.tensors]:
             raise ValueError(f"op {position} reads %{undefined[0]}, which no earlier op writes")
-        inputs = [self._tensors[each.id] for each in op.inputs]
+        inputs = [self.tensors[each.id] for each in op.inputs]
         results = op.results
         outputs = [self._declare(each) for each in results]
         attrs = {each.name: _plain(each.value) for each in op.attrs if isinstance(each, _Attribute)}
@@ -136,11 +141,11 @@ class _Reader:
         elif op.name in _SINKS:
             self.graph.fetches += read
         elif op.name == "0.combine":
-            self._tensors[results[0].id] = read
+            self.tensors[results[0].id] = read
         elif op.name == "0.split":
-            self._tensors |= {result.id: [name] for result, name in zip(results, read, strict=True)}
+            self.tensors |= {result.id: [name] for result, name in zip(results, read, strict=True)}
         elif op.name == "0.slice":
-            self._tensors[results[0].id] = [read[attrs["index"]]]
+            self.tensors[results[0].id] = [read[attrs["index"]]]
         elif op.name in _PARAMETERS:
             words = (each for each in (*op.attrs, *attrs.values()) if isinstance(each, str))
             self.graph.parameters[outputs[0][0]] = str(attrs.get("parameter_name") or next(words, ""))

@@ -1,15 +1,16 @@
 """From a model's graph to its cases. It runs in a process that is free to die."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from conformance.cases.case import Case
+from conformance.cases.case import MIXED, Case
 from conformance.models import real, sizes, weights, whole
 from conformance.models.activations import Activations
-from conformance.models.graph import Graph
+from conformance.models.graph import Graph, position_in
 from conformance.models.instances import EASY, Engine, outline, stem_of
+from conformance.models.sources import Sources
 from conformance.models.trace import MAX_SIZES, Instance, Trace, followed
 from conformance.runs.options import Target
 from reference.catalogue import catalogue
@@ -41,11 +42,15 @@ def cases_of(path: Path, graph: Graph, target: Target, precisions: Sequence[str]
             target,
             folder,
         )
+    route, real_values = target.route_traits, next(iter(runs.values())) if is_real else None
+    sources = Sources(path.resolve(), trace, route.folds_constants) if route.is_shipped else None
     cases: dict[str, Case] = {}
     for precision in precisions:
-        found = list(_op_by_op(trace, precision, target.seed, next(iter(runs.values())) if is_real else None))
+        # The file's tensors keep their dtypes, and FP16 is a flag of the builder.
+        precision = MIXED if sources and precision == "fp16" else precision
+        found = list(_op_by_op(trace, precision, target.seed, real_values, sources))
         if target.whole:
-            found += _whole(graph, trace, runs, is_mixed=precision != "fp32")
+            found += _whole(graph, trace, runs, precision != "fp32", sources)
         cases = {case.id: case for case in found} | cases
     notes = [
         why_drawn,
@@ -91,22 +96,35 @@ def _runs(
     return runs
 
 
-def _op_by_op(trace: Trace, precision: str, seed: int, activations: Activations | None) -> Iterator[Case]:
-    alike: dict[str, list[Instance]] = {}
+def _op_by_op(
+    trace: Trace, precision: str, seed: int, activations: Activations | None, sources: Sources | None
+) -> Iterator[Case]:
+    def tied(cases: Iterable[Case], instance: Instance) -> Iterable[Case]:
+        return sources.tied(cases, instance) if sources else cases
+
+    alike: dict[tuple[str, str], list[Instance]] = {}
     for instance in filter(_is_checked, trace.instances):
-        alike.setdefault(stem_of(instance, outline(instance)), []).append(instance)
-    for instances in alike.values():
-        print(instances[0].node.label, flush=True)
-        engine = Engine(instances[0], trace.points, precision, seed)
+        form = sources.form_of(instance) if sources else ""
+        alike.setdefault((stem_of(instance, outline(instance)), form), []).append(instance)
+    firsts: dict[str, Instance] = {}
+    for (stem, _), instances in alike.items():
+        print((first := instances[0]).node.label, flush=True)
+        engine = Engine(first, trace.points, precision, seed)
         labels = tuple(dict.fromkeys(label for each in instances for label in each.labels))
-        yield from (replace(case, model_ops=labels) for case in engine.cases())
+        # A further form of the same op is told apart by its position.
+        dot = "." if firsts.setdefault(stem, first) is first else f".{position_in(first.node.label)}."
+        cases = (
+            replace(each, id=dot.join(each.id.rsplit(".", 1)), model_ops=labels) for each in engine.cases()
+        )
+        yield from tied(cases, first)
         for instance in instances:
             if (
                 activations
                 and not instance.declined
                 and not all(each.data for each in instance.inputs.values())
             ):
-                yield replace(real.case_of(instance, engine, activations), model_ops=instance.labels)
+                case = replace(real.case_of(instance, engine, activations), model_ops=instance.labels)
+                yield from tied([case], instance)
 
 
 def _is_checked(instance: Instance) -> bool:
@@ -126,9 +144,11 @@ def _is_checked(instance: Instance) -> bool:
     )
 
 
-def _whole(graph: Graph, trace: Trace, runs: dict[str, Activations], is_mixed: bool) -> Iterator[Case]:
+def _whole(
+    graph: Graph, trace: Trace, runs: dict[str, Activations], is_mixed: bool, sources: Sources | None
+) -> Iterator[Case]:
     returned = [trace.values[name] for name in graph.fetches]
     names = {each.name: f"output_{place}" for place, each in enumerate(returned)}
     fed = (tensor for tensor in graph.feeds.values() if tensor in trace.sources)
     names |= {trace.sources[tensor].name: f"input_{place}" for place, tensor in enumerate(fed)}
-    return whole.cases_of(trace, names, returned, runs, is_mixed)
+    return whole.cases_of(trace, names, returned, runs, is_mixed, sources)

@@ -7,8 +7,8 @@ import numpy as np
 
 from conformance.cases.case import Case, EngineSpec
 from conformance.models.activations import Activations, Stored
-from conformance.models.graph import spelled
-from conformance.models.instances import MOST, Engine, range_of, word
+from conformance.models.graph import position_in, spelled
+from conformance.models.instances import MOST, Engine, range_of
 from conformance.models.trace import Instance
 from reference.dtypes import Array
 
@@ -23,7 +23,7 @@ def case_of(instance: Instance, engine: Engine, activations: Activations) -> Cas
     )
     arrays = {name: activations[each] for name, each in values.items()}
     stored = activations.stored(instance.inputs, {name: each.dtype for name, each in spec.inputs.items()})
-    case_id = f"{engine.stem}.{word(instance.node.label.split()[0].lstrip('#'))}.real"
+    case_id = f"{engine.stem}.{position_in(instance.node.label)}.real"
     shape = spelled(next(iter(arrays.values())).shape)
     notes = tuple(filter(None, (_beyond_fp16(name, each) for name, each in arrays.items())))
     overflow = next((each for each in notes if each.startswith(OVERFLOW)), "")

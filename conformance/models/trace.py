@@ -41,6 +41,8 @@ class Instance:
     declined: str = ""
     is_guessed: bool = False
     """Whether its sizes follow from those of an op that has no reference."""
+    operands: tuple[Value, ...] = ()
+    """All that the file gives it, with the constants that became attributes."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -111,7 +113,8 @@ class _Tracer:
 
     def _instance(self, node: Node) -> Instance:
         operands = {slot: list(map(self._value, names)) for slot, names in node.inputs.items()}
-        is_guessed = any(each.name in self._guessed for values in operands.values() for each in values)
+        given = tuple(each for values in operands.values() for each in values)
+        is_guessed = any(each.name in self._guessed for each in given)
         try:
             if node.op not in catalogue():
                 is_control_flow = not self._graph.carried.keys().isdisjoint(names_in(node.outputs))
@@ -123,7 +126,7 @@ class _Tracer:
             instance = self._declined(node, operands, str(declined))
         if is_guessed:
             self._guessed.update(each.name for each in instance.outputs.values() if -1 in each.type.dims)
-        return replace(instance, is_guessed=is_guessed)
+        return replace(instance, is_guessed=is_guessed, operands=given)
 
     def _type(self, name: str) -> Type:
         return self._graph.types.get(name, _UNTYPED)
@@ -136,7 +139,7 @@ class _Tracer:
         data: tuple[Array, ...] | None = None,
         is_constant: bool = False,
     ) -> Value:
-        self._values[name] = Value(f"t{next(self._numbers)}", kind, shapes, data, is_constant)
+        self._values[name] = Value(f"t{next(self._numbers)}", kind, shapes, data, is_constant, name)
         return self._values[name]
 
     def _value(self, name: str) -> Value:

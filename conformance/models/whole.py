@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from conformance.cases import graphs
 from conformance.cases.case import Case, InputSpec, Step
+from conformance.cases.source import Source
 from conformance.models.activations import Activations
 from conformance.models.graph import Value, spelled
 from conformance.models.instances import input_spec, outline, word
+from conformance.models.sources import Sources
 from conformance.models.trace import Instance, Trace
 from reference.dtypes import FLOATS
 from reports.wording import some_of
@@ -21,6 +23,7 @@ def cases_of(
     returned: list[Value],
     runs: Mapping[str, Activations],
     is_mixed: bool,
+    sources: Sources | None,
 ) -> Iterator[Case]:
     """`names` has those of the model's inputs and outputs. `runs` has the values at each point to judge."""
     instances = [
@@ -29,14 +32,17 @@ def cases_of(
     outside = [each for each in trace.instances if each.declined or each.node.in_body]
     read_outside = (value for each in outside for value in each.inputs.values())
     wanted = {names.get(each.name, each.name) for each in (*returned, *read_outside)}
-    steps = graphs.needed([_step(each, names) for each in instances], wanted)
+    first = next(iter(runs.values()))
+    steps = [_step(each, names, sources.of(each, first) if sources else None) for each in instances]
+    steps = graphs.needed(steps, wanted)
     if not steps:
         return
     values = {names.get(each.name, each.name): each for one in instances for each in one.inputs.values()}
-    first = next(iter(runs.values()))
     fed = {name: values[name] for name in graphs.read_by(steps)}
     specs = {name: _spec(name, each, first) for name, each in fed.items()}
     spec = graphs.spec_of(steps, specs, wanted, is_mixed)
+    if sources and spec.source:
+        spec = replace(spec, source=sources.with_unused_ops(spec.source, first))
     digest = hashlib.sha256(
         repr([(step.labels, step.spec.attrs) for step in steps]).encode() + str(trace.profile).encode()
     ).hexdigest()[:10]
@@ -57,7 +63,7 @@ def cases_of(
         )
 
 
-def _step(instance: Instance, names: Mapping[str, str]) -> Step:
+def _step(instance: Instance, names: Mapping[str, str], source: Source | None) -> Step:
     inputs, outputs = (
         {slot: names.get(each.name, each.name) for slot, each in tensors.items()}
         for tensors in (instance.inputs, instance.outputs)
@@ -76,7 +82,9 @@ def _step(instance: Instance, names: Mapping[str, str]) -> Step:
         and not follows_shapes
         and any(each.type.dtype not in FLOATS for each in instance.outputs.values())
     )
-    return Step(replace(spec, inputs=specs), inputs, outputs, instance.labels, follows_shapes, decides)
+    return Step(
+        replace(spec, inputs=specs, source=source), inputs, outputs, instance.labels, follows_shapes, decides
+    )
 
 
 def _spec(name: str, value: Value, activations: Activations) -> InputSpec:

@@ -19,7 +19,7 @@ from conformance.execution.worker import Raised
 from conformance.repro import calls
 from conformance.repro.rules import judging_of
 from conformance.repro.shrink import Failure
-from conformance.routes import fusion
+from conformance.routes import excerpts, fusion
 from conformance.routes.paddle2onnx import options_of
 from conformance.routes.program import wants_fp16
 from conformance.runs.options import Target
@@ -55,17 +55,18 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             values_of={name: each.values for name, each in fed.items() if each.values},
             is_half=wants_fp16(spec),
             spec=spec,
-            call=call_of(
-                spec, {name: each.shape for name, each in inputs.items()}, as_proof=not route.script
-            ),
+            call=not spec.source
+            and call_of(spec, {name: each.shape for name, each in inputs.items()}, as_proof=not route.script),
             fusion=fusion,
+            excerpts=excerpts,
+            excerpt=excerpts.excerpt_of(spec, target.seed) if spec.source else None,
             op=catalogue().get(spec.op),
             inputs=inputs,
             dtypes={each.dtype.name for each in [*inputs.values(), *(expected or {}).values()]},
             result=failure.result,
             log=_innermost_frames(failure.result.log),
             environment=environment,
-            line="" if spec.steps else casefile.line_of(case, target.seed),
+            line="" if spec.steps or spec.source else casefile.line_of(case, target.seed),
             fpga_model=fpga_model,
             paddle_trt=paddle_trt,
             rejections=rejections,

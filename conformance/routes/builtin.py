@@ -1,6 +1,7 @@
 """This project's converters, with the user's on top."""
 
 import difflib
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,8 +13,9 @@ from conformance.cases.case import EngineSpec
 from conformance.execution import user_converters
 from conformance.execution.containment import contained
 from conformance.models.synonyms import checked_as
+from conformance.routes.adapter import Adapter
 from conformance.routes.base import Definition, Route
-from conformance.routes.narrowing import NarrowedEngine, narrowed
+from conformance.routes.narrowing import narrowed, narrowed_inputs
 from conformance.runs.options import Target
 from converters.context import Context
 from converters.registry import Converter, built_in
@@ -61,7 +63,8 @@ class BuiltInRoute(Route):
 
     def define(self, spec: EngineSpec, builder: Any) -> Definition:
         if self.backend.narrows_int64:
-            return replace(self._defined(narrowed(spec), builder), bound=NarrowedEngine)
+            bound = functools.partial(Adapter, fed=narrowed_inputs)
+            return replace(self._defined(narrowed(spec), builder), bound=bound)
         return self._defined(spec, builder)
 
     def _defined(self, spec: EngineSpec, builder: Any) -> Definition:

@@ -1,15 +1,13 @@
 """A model's int64 tensors as int32, which is how TensorRT 8 is given them."""
 
 import functools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from conformance.backends.base import Difference, Engine
 from conformance.cases.case import EngineSpec
 from reference.dtypes import CODE_OF, Array, Tensors
-from reports.results import Latency
 
 
 def narrowed(spec: EngineSpec) -> EngineSpec:
@@ -33,21 +31,6 @@ def _weights(wide: Callable[[int], Array], seed: int) -> Array:
     return wide(seed).astype(np.int32)
 
 
-@dataclass
-class NarrowedEngine(Engine):
+def narrowed_inputs(inputs: Tensors) -> Tensors:
     """A value that int32 cannot hold is cut, and so shows in the outputs."""
-
-    _engine: Engine
-
-    def run(self, inputs: Tensors) -> Tensors:
-        return self._engine.run(_fed(inputs))
-
-    def elsewhere(self, inputs: Tensors) -> Iterator[tuple[Difference, Tensors]]:
-        yield from self._engine.elsewhere(_fed(inputs))
-
-    def measure(self, moves_data: bool) -> Latency:
-        return self._engine.measure(moves_data)
-
-
-def _fed(inputs: Tensors) -> Tensors:
     return {name: each.astype(np.int32) if each.dtype == np.int64 else each for name, each in inputs.items()}

@@ -115,7 +115,8 @@ def _export(model: Path, options: dict[str, Any]) -> bytes:
 
     os.chdir(model.parent)  # Where shape inference fails, it leaves a file in the working folder.
     try:
-        paddle2onnx.export(f"{model}.json", f"{model}.pdiparams", f"{model}.onnx", **options)
+        file = next(each for each in model.parent.iterdir() if each.suffix in (".json", ".pdmodel"))
+        paddle2onnx.export(str(file), f"{model}.pdiparams", f"{model}.onnx", **options)
     finally:
         os.chdir(model.parent.parent)
     return model.with_suffix(".onnx").read_bytes()
@@ -155,7 +156,11 @@ def _session(file: bytes) -> Any:
 
 def _on_onnx_runtime(file: bytes, inputs: Tensors) -> Any:
     session = _session(file)
-    return session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})
+    fed = {  # A case holds a model's sizes as int32.
+        each.name: inputs[each.name].astype("int64") if each.type == "tensor(int64)" else inputs[each.name]
+        for each in session.get_inputs()
+    }
+    return session.run(None, fed)
 
 
 ROUTE = Paddle2OnnxRoute

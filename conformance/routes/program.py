@@ -3,22 +3,22 @@
 import contextlib
 import functools
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from conformance.backends.base import Difference, Engine
 from conformance.backends.paddle.api import call_of, evaluated
 from conformance.cases.case import EngineSpec, Range
+from conformance.routes import excerpts
+from conformance.routes.adapter import Adapter
 from conformance.routes.base import Definition, Route
 from conformance.routes.fusion import fuse, fusion_of
 from reference.dtypes import DTYPES, Array, Tensors
 from reference.errors import Lacking
 from reports.errors import UsageError
-from reports.results import Latency
 
 
 class Saved(NamedTuple):
@@ -42,7 +42,7 @@ class ProgramRoute(Route):
             return "this route has no implicit batch"
         if foreign := next((each for each in dtypes if each not in self.dtypes), None):
             return f"this route has no {foreign} tensors on this TensorRT"
-        return "" if _call(spec) else "Paddle 3's public API cannot express this"
+        return "" if spec.source or _call(spec) else "Paddle 3's public API cannot express this"
 
     @property
     def dtypes(self) -> set[str]:
@@ -52,35 +52,38 @@ class ProgramRoute(Route):
     @contextlib.contextmanager
     def saved(self, spec: EngineSpec) -> Iterator[Saved]:
         """The scope holds its weights meanwhile."""
-        static, place = self.paddle.static, self.paddle.CPUPlace()
-        zeros = self.paddle.nn.initializer.Constant()  # The default one takes few dtypes.
-        with (
-            tempfile.TemporaryDirectory(prefix="trtconform-") as folder,
-            static.scope_guard(scope := static.Scope()),
-        ):
-            operands = {}
-            with static.program_guard(program := static.Program(), static.Program()):
-                for name, each in spec.inputs.items():
-                    if not each.weights:
-                        operands[name] = static.data(name, each.dims, each.dtype)
-                        continue
-                    operands[name] = static.create_parameter(
-                        each.dims, each.dtype, name, default_initializer=zeros
-                    )
-                    weights = each.weights(self.backend.target.seed)
-                    stored = weights.view(np.uint16) if each.dtype == "bfloat16" else weights
-                    scope.var(name).get_tensor().set(stored, place)
-                outputs = evaluated(self.paddle, _call(spec) or "", dict(operands), Lacking)
-            fed = [operands[name] for name, each in spec.inputs.items() if not each.weights]
-            path, executor = Path(folder, "model"), static.Executor(place)
-            static.save_inference_model(str(path), fed, outputs, executor, program=program)
-            if fusion := fusion_of(spec):
-                fuse(str(path), **fusion)
+        static, seed = self.paddle.static, self.backend.target.seed
+        with tempfile.TemporaryDirectory(prefix="trtconform-") as folder, static.scope_guard(static.Scope()):
+            path, executor = Path(folder, "model"), static.Executor(self.paddle.CPUPlace())
+            if spec.source:
+                excerpts.save(str(path), *excerpts.excerpt_of(spec, seed))
+            else:
+                self._save_call(spec, str(path), executor)
             try:
-                loaded = static.load_inference_model(str(path), executor)[0]
-            except RuntimeError as error:  # As with an attribute that is NaN.
+                loaded = excerpts.load(str(path), executor)
+            except (RuntimeError, ValueError) as error:  # As with an attribute that is NaN.
                 raise Lacking(f"Paddle cannot load the model that it saved: {error}") from error
             yield Saved(path, loaded)
+
+    def _save_call(self, spec: EngineSpec, path: str, executor: Any) -> None:
+        static, operands = self.paddle.static, {}
+        zeros = self.paddle.nn.initializer.Constant()  # The default one takes few dtypes.
+        with static.program_guard(program := static.Program(), static.Program()):
+            for name, each in spec.inputs.items():
+                if not each.weights:
+                    operands[name] = static.data(name, each.dims, each.dtype)
+                    continue
+                operands[name] = static.create_parameter(
+                    each.dims, each.dtype, name, default_initializer=zeros
+                )
+                weights = each.weights(self.backend.target.seed)
+                stored = weights.view(np.uint16) if each.dtype == "bfloat16" else weights
+                static.global_scope().var(name).get_tensor().set(stored, self.paddle.CPUPlace())
+            outputs = evaluated(self.paddle, _call(spec) or "", dict(operands), Lacking)
+        fed = [operands[name] for name, each in spec.inputs.items() if not each.weights]
+        static.save_inference_model(path, fed, outputs, executor, program=program)
+        if fusion := fusion_of(spec):
+            fuse(path, **fusion)
 
     @property
     def network_flags(self) -> int:
@@ -105,7 +108,7 @@ class ProgramRoute(Route):
                 raise Lacking("this route leaves an empty output out of the engine")
             raise self.backend.refusal(f"to mark {len(slots)} outputs")
         outputs = {
-            network.get_output(index).name: _Output(slot, value.dtype.name.lower(), len(value.shape))
+            slot: (network.get_output(index).name, value.dtype.name.lower(), len(value.shape))
             for index, (slot, value) in enumerate(zip(slots, fetched(saved.program), strict=True))
         }
         bound, is_half = replace(spec, inputs=inputs), wants_fp16(spec)
@@ -114,7 +117,18 @@ class ProgramRoute(Route):
             if is_half and self.backend.sets_fp16_flag:
                 config.set_flag(self.backend.trt.BuilderFlag.FP16)
 
-        wrap = functools.partial(_BoundEngine, bound, outputs, self.restored)
+        def fed(given: Tensors) -> Tensors:
+            return {
+                name: np.array(given[name], DTYPES[each.dtype], ndmin=len(each.dims))
+                for name, each in inputs.items()
+            }
+
+        def named(got: Tensors) -> Tensors:
+            return {
+                slot: self.restored(got[name], dtype, rank) for slot, (name, dtype, rank) in outputs.items()
+            }
+
+        wrap = functools.partial(Adapter, fed=fed, fetched=named)
         return Definition(network, bound, set_precision, is_half, identity, wrap)
 
     def restored(self, output: Array, dtype: str, rank: int) -> Array:
@@ -133,42 +147,3 @@ def fetched(program: Any) -> list[Any]:
 @functools.lru_cache(1)
 def _call(spec: EngineSpec) -> str | None:
     return call_of(spec, {name: each.shapes.opt for name, each in spec.inputs.items()})
-
-
-class _Output(NamedTuple):
-    slot: str
-    dtype: str
-    rank: int
-
-
-@dataclass
-class _BoundEngine(Engine):
-    """Feeds an engine as its user would, and names its outputs as the op does."""
-
-    _spec: EngineSpec
-    _outputs: Mapping[str, _Output]
-    _restored: Callable[[Array, str, int], Array]
-    _engine: Engine
-
-    def run(self, inputs: Tensors) -> Tensors:
-        return self._fetched(self._engine.run(self._fed(inputs)))
-
-    def elsewhere(self, inputs: Tensors) -> Iterator[tuple[Difference, Tensors]]:
-        for difference, got in self._engine.elsewhere(self._fed(inputs)):
-            # These routes are held to TensorRT 8, so another version's kernels are only noted.
-            yield difference._replace(was_seen=False), self._fetched(got)
-
-    def measure(self, moves_data: bool) -> Latency:
-        return self._engine.measure(moves_data)
-
-    def _fed(self, inputs: Tensors) -> Tensors:
-        return {
-            name: np.array(inputs[name], DTYPES[each.dtype], ndmin=len(each.dims))
-            for name, each in self._spec.inputs.items()
-        }
-
-    def _fetched(self, got: Tensors) -> Tensors:
-        return {
-            each.slot: self._restored(got[name], each.dtype, each.rank)
-            for name, each in self._outputs.items()
-        }

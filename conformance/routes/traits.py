@@ -12,10 +12,12 @@ class RouteTraits(NamedTuple):
     """The template of its repro scripts, where that is not the backend's."""
     is_shipped: bool = True
     """Whether it converts saved Paddle programs, with faults that are not ours to mend."""
+    folds_constants: bool = False
+    """Whether it is given a model with the ops on constants folded, and the unused ones dropped."""
 
 
 ROUTES = {
     BUILT_IN_ROUTE: RouteTraits("converters", is_shipped=False),
-    "paddle3": RouteTraits("route_source", "paddle3"),
+    "paddle3": RouteTraits("route_source", "paddle3", folds_constants=True),
     "paddle2onnx": RouteTraits("route_option", "paddle2onnx"),
 }

@@ -83,6 +83,10 @@ class Paddle3Route(ProgramRoute):
         converter, trt, api = self._converter, self.backend.trt, self.paddle.tensorrt
         ops = program.global_block().ops
         inside = [op for op in ops if op.name() not in _OUTSIDE]
+        if any(op.name().rstrip("_").endswith("quantize_linear") for op in inside):
+            raise Lacking(
+                "Paddle turns Q/DQ into dynamic ranges in its INT8 mode, which this route does not run"
+            )
         for op in (each for each in inside if each.name().startswith("pd_op.")):
             if not converter.converter_registry._registry.get(op.name()):
                 raise LeftToPaddle(f"Paddle has no converter for {op.name()}")

@@ -67,6 +67,21 @@ class Looping(nn.Layer):
         return functional.relu(x)
 
 
+class Resizing(nn.Layer):
+    def forward(self, x):
+        return functional.interpolate(functional.interpolate(x, scale_factor=2), scale_factor=3)
+
+
+def save_in_place():
+    """Two ops that mean the same. The second writes over its operand, as in Paddle 2's quantised models."""
+    paddle.enable_static()
+    x = paddle.static.data("x", [2, 3])
+    y = paddle.scale(x, 2.0)
+    attrs = {"scale": 2.0, "bias": 0.0, "bias_after_scale": True}
+    y.block.append_op(type="scale", inputs={"X": y}, outputs={"Out": y}, attrs=attrs)
+    paddle.static.save_inference_model("in_place/model", [x], [y], paddle.static.Executor())
+
+
 def save(layer, name, *inputs):
     layer.eval()
     paddle.jit.save(paddle.jit.to_static(layer, input_spec=list(inputs), full_graph=True), f"{name}/model")
@@ -81,3 +96,6 @@ if __name__ == "__main__":
         save(Deployed(), "deployed", InputSpec([-1, 3, -1, -1], "float32", "x"), *words)
         save(Hot(), "hot", InputSpec([-1, 6], "float32", "x"))
         save(Looping(), "looping", InputSpec([-1, 6], "float32", "x"))
+        save(Resizing(), "resizing", InputSpec([1, 2, 3, 3], "float32", "x"))
+    else:
+        save_in_place()
