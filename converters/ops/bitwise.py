@@ -31,6 +31,13 @@ def _low_bits(x: Term, powers: Term) -> Term:
     return shifted - shifted.binary("FLOOR_DIV", 2) * 2
 
 
+def _split(x: Term) -> tuple[Term, Term]:
+    """The upper digits, and a small number with the lowest. TensorRT 8 may round a quotient as a float."""
+    high = x.binary("FLOOR_DIV", 1 << _WIDTH)
+    low = x - high * (1 << _WIDTH)
+    return high + low.binary("FLOOR_DIV", 1 << _WIDTH), low
+
+
 def _bit_by_bit(operation: str, x: Term, y: Term) -> Term:
     ctx, dtype, rank = x.ctx, x.dtype, len(x.tensor.shape)
     x, y = (
@@ -48,8 +55,8 @@ def _bit_by_bit(operation: str, x: Term, y: Term) -> Term:
 
     lower = []
     for _ in range(np.iinfo(dtype).bits // _WIDTH - 1):
-        lower.append(digit(x, y, powers))
-        x, y = (each.binary("FLOOR_DIV", 1 << _WIDTH) for each in (x, y))
+        (x, low_x), (y, low_y) = _split(x), _split(y)
+        lower.append(digit(low_x, low_y, powers))
     return functools.reduce(
         lambda high, low: high * (1 << _WIDTH) + low, lower[::-1], digit(x, y, top_powers)
     )

@@ -5,7 +5,7 @@ import numpy as np
 
 from converters.context import Context, Size
 from converters.extents import Extent, product, shape_of
-from converters.moving import filled, reshaped
+from converters.moving import filled, reshaped, window
 from converters.registry import Attrs, Inputs, converter
 from converters.terms import FLOATS, NUMBERS, Term
 from converters.versions import Tensor
@@ -66,18 +66,26 @@ def extreme_by_digits(x: Term, operation: str, axes: list[int], may_round: bool 
 
 
 def _product_by_halves(x: Term, operation: str, axes: list[int]) -> Term:
-    """Of a tensor like X. With a Slice for each half, the builder's time would double with each fold."""
+    """Of a tensor like X."""
     ctx, shape = x.ctx, shape_of(x.ctx, x.tensor)
     for axis in axes:
         length = 1 << max(_largest(ctx)[axis] - 1, 0).bit_length()
         shape[axis] = Extent(ctx, length)
         x = Term(ctx, filled(ctx, x.tensor, shape, {axis: Extent(ctx, 0)}, 1))
         while length > 1:
-            halves = (ctx.constant(each, "int32") for each in np.arange(length).reshape(2, -1))
-            first, second = (ctx.network.add_gather(x.tensor, each, axis).get_output(0) for each in halves)
-            x, length = Term(ctx, ctx.elementwise(operation, first, second)), length // 2
-        shape[axis] = Extent(ctx, 1)
+            length //= 2
+            shape[axis] = Extent(ctx, length)
+            x = _part(x, shape, axis, 0, length).binary(operation, _part(x, shape, axis, length, length))
     return x
+
+
+def _part(x: Term, shape: list[Extent], axis: int, start: int, length: int) -> Term:
+    """A builder's time doubles with each fold that it fuses. TensorRT 8 fuses Gather, later ones Slice."""
+    ctx = x.ctx
+    if ctx.features.implicit_batch:
+        return Term(ctx, window(ctx, x.tensor, shape, {axis: Extent(ctx, start)}))
+    places = ctx.constant(np.arange(start, start + length), "int32")
+    return Term(ctx, ctx.network.add_gather(x.tensor, places, axis).get_output(0))
 
 
 def accumulator(ctx: Context, x: Tensor) -> Tensor:
