@@ -2,13 +2,16 @@
 
 import bisect
 import functools
+import itertools
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 
 from conformance.backends.base import Backend, DeviceLost, Engine
 from conformance.backends.network import NetworkBackend
 from conformance.cases import graphs
-from conformance.cases.case import Case, Step
+from conformance.cases.case import Case, EngineSpec, Step
 from conformance.judging.graphs import evaluated
+from conformance.judging.halves import beyond_fp16
 from conformance.judging.verdict import errored, judge
 from conformance.routes.base import LeftToPaddle
 from reference.dtypes import Tensors
@@ -28,10 +31,14 @@ def judge_whole(case: Case, backend: Backend, engine: Callable[[], Engine]) -> R
         steps = [step for step in steps if all(step is not each for each, _ in left)]
         result = _with_ops_left(of_the_rest, left) if (of_the_rest := parts.result_of(steps)) else result
     if result.status in _WRONG:
-        group, result.reason = parts.smallest(steps), result.reason.removesuffix(".")
+        group = parts.at_fault(steps, was_refused=result.status == "error")
+        result.reason = result.reason.removesuffix(".")
         if (alone := parts.result_of(group)) and alone.status in _WRONG:
             result.diverges_at = graphs.labels_of(group)
-            result.reason += f". It diverges at {some_of(result.diverges_at)}, where {alone.reason}"
+            where = "" if alone.reason.removesuffix(".") == result.reason else f", where {alone.reason}"
+            result.reason += f". It diverges at {some_of(result.diverges_at)}{where}"
+            if alone.status == "fail" and (beyond := parts.beyond_fp16(group)):
+                result.reason += f". There the model's {beyond}"
         else:
             result.reason += ". No part of the model was found to be wrong by itself"
     return result
@@ -70,9 +77,22 @@ def part_of(backend: Backend, case: Case, labels: Collection[str]) -> Case | Non
     return graphs.part(case, steps, _Parts(case, backend).values)
 
 
+@dataclass
+class _Found:
+    """What the cases of one engine share, since a search takes about twenty builds."""
+
+    objections: dict[str, Exception | None] = field(default_factory=dict)
+    group: Sequence[Step] = ()
+
+
+@functools.lru_cache(1)
+def _found_in(spec: EngineSpec) -> _Found:
+    return _Found()
+
+
 class _Parts:
     def __init__(self, case: Case, backend: Backend) -> None:
-        self._case, self._backend = case, backend
+        self._case, self._backend, self._found = case, backend, _found_in(case.engine)
         self._results: dict[tuple[int, ...], Result | None] = {}
 
     @functools.cached_property
@@ -81,13 +101,16 @@ class _Parts:
 
     def declined(self) -> list[tuple[Step, Unsupported]]:
         """The steps that the route does not take alone."""
-        steps = self._case.engine.steps
-        objections = {
-            form: self._objection(step) for form, step in {_form(step): step for step in steps}.items()
-        }
-        return [(step, why) for step in steps if (why := objections[_form(step)])]
+        objections = ((step, self._objection(step)) for step in self._case.engine.steps)
+        return [(step, why) for step, why in objections if isinstance(why, Unsupported)]
 
-    def _objection(self, step: Step) -> Unsupported | None:
+    def _objection(self, step: Step) -> Exception | None:
+        if (form := _form(step)) not in self._found.objections:
+            self._found.objections[form] = self._raised_by(step)
+        return self._found.objections[form]
+
+    def _raised_by(self, step: Step) -> Exception | None:
+        """When it is converted alone. Nothing is built."""
         backend = self._backend
         assert isinstance(backend, NetworkBackend)
         if not (alone := graphs.part(self._case, [step._replace(follows_shapes=False)], self.values)):
@@ -97,8 +120,8 @@ class _Parts:
             return Unsupported(lack)
         try:
             backend.define(spec)
-        except Exception as error:  # Any other fault shows in the engine of the rest.
-            return error if isinstance(error, Unsupported) else None
+        except Exception as error:
+            return error.with_traceback(None)
         return None
 
     def result_of(self, steps: Sequence[Step]) -> Result | None:
@@ -111,11 +134,24 @@ class _Parts:
             )
         return self._results[key]
 
+    def beyond_fp16(self, steps: Sequence[Step]) -> str:
+        """No conversion to FP16 could be right on such values."""
+        names = (name for step in steps for name in (*step.outputs.values(), *step.inputs.values()))
+        found = (beyond_fp16(name, self.values[name]) for name in names if self._case.engine.fp16_inside)
+        return next(filter(None, found), "")
+
     def _is_wrong(self, steps: Sequence[Step]) -> bool:
         result = self.result_of(steps)
         return result is not None and result.status in _WRONG
 
-    def smallest(self, steps: Sequence[Step]) -> Sequence[Step]:
+    def at_fault(self, steps: Sequence[Step], was_refused: bool) -> Sequence[Step]:
+        """The cheap guesses come first: an earlier case's group, and an op that is refused alone."""
+        refused = ([step] for step in steps if was_refused and self._objection(step))
+        guesses = filter(self._is_wrong, itertools.chain([self._found.group], refused))
+        self._found.group = next(guesses, ()) or self._smallest(steps)
+        return self._found.group
+
+    def _smallest(self, steps: Sequence[Step]) -> Sequence[Step]:
         """The shortest start of the model that is wrong, and then the shortest end of that.
 
         Each try is an engine of its own. An output more on the whole could undo the fusion that is at fault.

@@ -3,17 +3,12 @@
 import functools
 from dataclasses import replace
 
-import numpy as np
-
 from conformance.cases.case import Case, EngineSpec
+from conformance.judging.halves import OVERFLOW, beyond_fp16
 from conformance.models.activations import Activations, Stored
 from conformance.models.graph import position_in, spelled
 from conformance.models.instances import MOST, Engine, range_of
 from conformance.models.trace import Instance
-from reference.dtypes import Array
-
-_FP16 = np.finfo(np.float16)
-OVERFLOW, VANISHING = "real values overflow fp16", "real values vanish in fp16"
 
 
 def case_of(instance: Instance, engine: Engine, activations: Activations) -> Case:
@@ -25,8 +20,8 @@ def case_of(instance: Instance, engine: Engine, activations: Activations) -> Cas
     stored = activations.stored(instance.inputs, {name: each.dtype for name, each in spec.inputs.items()})
     case_id = f"{engine.stem}.{position_in(instance.node.label)}.real"
     shape = spelled(next(iter(arrays.values())).shape)
-    notes = tuple(filter(None, (_beyond_fp16(name, each) for name, each in arrays.items())))
-    overflow = next((each for each in notes if each.startswith(OVERFLOW)), "")
+    notes = tuple(f"real {note}" for name, each in arrays.items() if (note := beyond_fp16(name, each)))
+    overflow = next((each for each in notes if OVERFLOW in each), "")
     noted = (overflow,) if overflow else notes[:1]
     case = Case(case_id, _holding(spec, stored), stored, shape=shape, data="real", notes=noted)
     if overflow and (spec.fp16_inside or spec.dtype == "float16"):
@@ -51,13 +46,3 @@ def _holding(spec: EngineSpec, stored: Stored) -> EngineSpec:
         )
         inputs[name] = replace(each, shapes=range_of([opt, low, high, stored[name].shape]), values=values)
     return spec if inputs == spec.inputs else replace(spec, inputs=inputs)
-
-
-def _beyond_fp16(name: str, array: Array) -> str:
-    """Tiny values among larger ones are usual, as after a softmax. A tensor vanishes if all are tiny."""
-    if array.dtype != np.float32:
-        return ""
-    largest = float(abs(array).max(initial=0, where=np.isfinite(array)))
-    if largest > float(_FP16.max):
-        return f"{OVERFLOW}: {name} reaches {largest:.3g}"
-    return f"{VANISHING}: {name} is at most {largest:.3g}" if 0 < largest < _FP16.tiny else ""

@@ -10,6 +10,7 @@ from conformance.backends.sim.graph import QUANTIZING, Graph, Node, Tensor
 from conformance.backends.sim.layers import MODELS, NotModelled
 from conformance.backends.sim.versions import Amendment, differences
 from conformance.cases.case import InputSpec, Shape
+from conformance.judging.halves import as_fp16_weights
 from reference.dtypes import Array, Tensors
 
 
@@ -72,9 +73,7 @@ class SimulatedEngine(Engine):
         return np.dtype(np.float16) if is_narrowed else tensor.dtype
 
     def _as_built(self, setting: Any) -> Any:
-        is_narrowed = self.fp16_inside and isinstance(setting, np.ndarray) and setting.dtype == np.float32
-        # A lone number may be compiled into a kernel, where it is not known to be kept from zero.
-        return _fp16_weights(setting) if is_narrowed and setting.size > 1 else setting
+        return as_fp16_weights(setting) if self.fp16_inside and isinstance(setting, np.ndarray) else setting
 
     def _require_in_profile(self, tensor: Tensor, array: Array) -> None:
         if array.dtype != tensor.dtype:
@@ -95,15 +94,6 @@ class SimulatedEngine(Engine):
             array = values[tensor] = np.asarray(result).astype(self._held_as(tensor), copy=False)
             if not _fits(array.shape, tensor.dims):
                 raise NotModelled(f"how {node.name} gives {list(tensor.dims)}: it gets {list(array.shape)}")
-
-
-def _fp16_weights(weights: Array) -> Array:
-    """TensorRT 8 rounds a tie away from zero, and turns no other number into zero or an infinity."""
-    half = np.finfo(np.float16)
-    with np.errstate(all="ignore"):
-        past_the_tie = np.abs(weights).astype(np.float64) * (1 + 2.0**-30)
-        narrowed = past_the_tie.clip(half.smallest_subnormal, half.max).astype(np.float16)
-    return np.where(np.isfinite(weights) & (weights != 0), np.copysign(narrowed, weights), weights)
 
 
 def _in_order(graph: Graph) -> list[Node]:

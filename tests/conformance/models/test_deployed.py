@@ -127,11 +127,10 @@ def test_real_values_that_fp16_cannot_hold_are_named(command, saved, folder):
     assert noted >= {("exp", "real values overflow fp16"), ("scale", "real values vanish in fp16")}
     gate = CliRunner().invoke(app, ["gate", str(done.out)])
     assert (gate.exit_code, "simulated" in gate.output, "filtered" in gate.output) == (1, True, False)
-    done = command(*options, "--dtype=mixed")
-    assert (done.status, {each["op"] for each in done.results if each.get("unexpected")}) == (
-        1,
-        {"exp", "tanh"},
-    )
+    done = command(*options, "--dtype=mixed", "--whole")
+    unexpected = {each["op"]: each["reason"] for each in done.results if each.get("unexpected")}
+    assert (done.status, unexpected.keys()) == (1, {"exp", "tanh", "whole_model"})
+    assert "There the model's values vanish in fp16" in unexpected["whole_model"]
 
 
 def test_real_weights_are_read(command, saved, folder):
