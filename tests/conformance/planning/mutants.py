@@ -3,12 +3,16 @@
 python -m tests.conformance.planning.mutants [OP...]     # all of them; the tests take a sample
 """
 
+import contextlib
 import functools
 import io
 import random
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from unittest import mock
+
+import numpy as np
 
 from conformance import built_in_converter
 from conformance.backends.base import create
@@ -20,7 +24,13 @@ from conformance.planning.needs import every_combination, every_value, to_catch
 from conformance.planning.record import Row
 from conformance.planning.validity import checked
 from conformance.runs.options import Target
+from reference.errors import InvalidInput, Unsupported
+from reference.sizes import TooLarge
 
+MAX_LAYERS = 3000
+"""Adaptive pooling that takes a long side for its count of bins needs several layers for each."""
+MAX_ELEMENTS = 1 << 24
+"""A result of more is plainly not that of a planned row."""
 sim = functools.cache(lambda: create(Target("sim")))
 
 
@@ -39,15 +49,43 @@ def shows(planned, mutation):
     return wrong is not None and Judge(planned.row, setup).catches(wrong)
 
 
+class Budgeted:
+    """A network that declines to grow beyond MAX_LAYERS."""
+
+    def __init__(self, network):
+        self._network = network
+
+    def __getattr__(self, name):
+        if self._network.num_layers > MAX_LAYERS:
+            raise Unsupported("too slow to build")
+        return getattr(self._network, name)
+
+
+def convert_wrongly(op, wrong, ctx, inputs, attrs):
+    with mock.patch.object(ctx, "network", Budgeted(ctx.network)):
+        return built_in_converter(op)(ctx, wrong.kept(inputs), dict(wrong.attrs))
+
+
+@np.errstate(all="ignore")
+def is_vast(op, inputs, attrs):
+    limit = mock.patch("reference.sizes.MAX_ELEMENTS", MAX_ELEMENTS)
+    with limit, contextlib.suppress(InvalidInput, Unsupported):
+        try:
+            op(inputs, attrs)
+        except TooLarge:
+            return True
+    return False
+
+
 def is_caught(planned, mutation):
-    """By the verdict on a real network. What the simulator lacks is left to the reference."""
+    """By the verdict on a real network. What the simulator lacks, or is slow on, is left to the reference."""
     setup, backend = planned.setup, sim()
     if not (wrong := mistake(planned.row, setup, mutation)):
         return False
-    op = setup.spec.op
-    backend.route.converters[op] = lambda ctx, inputs, attrs: built_in_converter(op)(
-        ctx, wrong.kept(inputs), dict(wrong.attrs)
-    )
+    op, inputs = planned.row.record.reference, setup.case("opt", setup.kinds[0]).inputs(0)
+    if is_vast(op, wrong.kept(inputs), wrong.attrs) and not is_vast(op, inputs, setup.spec.attrs):
+        return True
+    backend.route.converters[op.name] = functools.partial(convert_wrongly, op.name, wrong)
     engine = functools.cache(lambda: backend.build(setup.spec))
     for case in setup.cases():
         try:
