@@ -40,20 +40,52 @@ def misfit(got: Tensors, want: Tensors, open_ended: Collection[str] = ()) -> str
     return ""
 
 
-def decisive_checks(rule: Rule, outcome: Outcome, want_in_fp16: Tensors | None) -> list[Close | Holds]:
-    """An engine that may use fp16 inside is also right if it is so with all its tensors in fp16."""
+class Rounding(NamedTuple):
+    """A way in which an engine may use fp16 inside, and the outputs that follow from it."""
+
+    inputs: tuple[str, ...] | None
+    """Those that are rounded before it computes in fp32. None where all its tensors are fp16."""
+    want: Tensors
+
+
+def decisive_checks(rule: Rule, outcome: Outcome, roundings: Iterable[Rounding]) -> list[Close | Holds]:
+    """Those of the first rounding under which the outputs are right, if they are not so without one."""
     checks = [settled(each) for each in rule(outcome)]
-    if want_in_fp16 is None or not first_fault(checks):
-        return checks
-    got = in_fp16(outcome.got)
-    if any(got[name].shape[1:] != want_in_fp16[name].shape[1:] for name in got):  # A rounded scale does that.
-        return checks
-    # Rounding must not turn a wrong number into the right infinity.
-    if any((np.isfinite(got[name]) != np.isfinite(outcome.got[name])).any() for name in got):
-        return checks
-    return [
-        settled(each) for each in rule(Outcome(got, want_in_fp16, in_fp16(outcome.inputs), outcome.attrs))
-    ]
+    for rounding in roundings if roundings and first_fault(checks) else ():
+        seen = under(rounding, outcome)
+        # Rounding must not turn a wrong number into the right infinity.
+        if rounding.inputs is None and any(
+            (np.isfinite(seen.got[name]) != np.isfinite(got)).any() for name, got in outcome.got.items()
+        ):
+            continue
+        others = [settled(each) for each in rule(seen)]
+        if not first_fault(others):
+            return others
+        checks = others if rounding.inputs is None else checks
+    return checks
+
+
+def under(rounding: Rounding, outcome: Outcome) -> Outcome:
+    if rounding.inputs is None:
+        return Outcome(in_fp16(outcome.got), rounding.want, in_fp16(outcome.inputs), outcome.attrs)
+    got = {name: _before_rounding(each, rounding.want[name]) for name, each in outcome.got.items()}
+    return Outcome(got, rounding.want, rounded(outcome.inputs, rounding.inputs), outcome.attrs)
+
+
+def _before_rounding(got: Array, want: Array) -> Array:
+    """For each element that fp16 holds, the fp32 number nearest to `want` that rounds to it."""
+    if got.dtype != np.float32 or got.shape != want.shape:
+        return got
+    with np.errstate(all="ignore"):
+        half, wanted = got.astype(np.float16), want.astype(np.float16)
+        midway = (got + np.nextafter(half, wanted)) / 2
+        is_near = (half == got) & (half != wanted) & np.isfinite(midway)
+        return np.where((half == got) & (bits(half) == bits(wanted)), want, np.where(is_near, midway, got))
+
+
+def rounded(tensors: Tensors, names: Collection[str]) -> Tensors:
+    halves = in_fp16({name: tensors[name] for name in names})
+    return {**tensors, **{name: each.astype(tensors[name].dtype) for name, each in halves.items()}}
 
 
 def in_fp16(tensors: Tensors) -> Tensors:

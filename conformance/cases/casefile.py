@@ -129,7 +129,7 @@ def _is_legacy(op: Op, attrs: dict[str, Any], inputs: Tensors, outputs: Tensors)
         except (InvalidInput, Unsupported, TooLarge):
             return False
         outcome = Outcome(own, outputs, inputs, op.with_defaults(reading))
-        return not (misfit(own, outputs) or first_fault(decisive_checks(op.rule, outcome, None)))
+        return not (misfit(own, outputs) or first_fault(decisive_checks(op.rule, outcome, ())))
 
     return not explains(attrs) and explains(op.as_legacy(attrs))
 

@@ -8,10 +8,11 @@ import numpy as np
 from ml_dtypes import finfo
 
 from conformance.cases.case import EngineSpec, Step
+from conformance.judging.roundings import roundings_of
 from reference.accuracy import Close, Holds, Outcome
 from reference.catalogue import Op, catalogue
 from reference.dtypes import DTYPES, Array, Tensors, is_float
-from reference.judging import decisive_checks, first_fault, in_fp16, misfit
+from reference.judging import decisive_checks, first_fault, misfit
 from reference.slots import slot_of
 
 NOISE, NOISE_IN_FP16 = 2.0**-14, 2.0**-10
@@ -133,8 +134,8 @@ def _of_choice(step: Step, tensors: Tensors, fp16_inside: bool) -> Iterator[Clos
     if reason := misfit(got, {name: want[name] for name in got}, op.open_ended):
         yield _failed(next(iter(step.outputs.values())), reason)
         return
-    halves = in_fp16(op.with_fp16(in_fp16(inputs), step.spec.attrs)) if fp16_inside else None
-    for check in decisive_checks(op.rule, Outcome({**want, **got}, want, inputs, attrs), halves):
+    roundings = roundings_of(op, inputs, step.spec.attrs, want) if fp16_inside else ()
+    for check in decisive_checks(op.rule, Outcome({**want, **got}, want, inputs, attrs), roundings):
         if check.output in step.outputs:
             yield replace(check, output=step.outputs[check.output])
 

@@ -1,7 +1,7 @@
 """Runs one case on a backend, and decides its status."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import msgspec
@@ -11,10 +11,11 @@ from conformance.backends.base import Backend, CannotTell, Engine, OutOfBounds, 
 from conformance.backends.paddle.api import quirk_of
 from conformance.cases.case import Case, for_json
 from conformance.judging.compare import Comparison, compare
+from conformance.judging.roundings import roundings_of
 from reference.accuracy import Outcome, Rule, exact
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Lacking, Undefined, Unsupported
-from reference.judging import decisive_checks, in_fp16, misfit
+from reference.judging import Rounding, decisive_checks, in_fp16, misfit
 from reports.results import AtFault, Result, Status
 from reports.wording import clipped
 
@@ -179,17 +180,14 @@ def expected_of(case: Case, inputs: Tensors) -> Tensors | InvalidInput | Unsuppo
     return outputs
 
 
-def expected_in_fp16(case: Case, backend: Backend, inputs: Tensors) -> Tensors | None:
-    """The second answer that is right, where the engine may use fp16 inside."""
+def allowed_roundings(case: Case, backend: Backend, inputs: Tensors, want: Tensors) -> Iterable[Rounding]:
+    """The further answers that are right, where the engine may use fp16 inside."""
     op = case.engine.reference
     if case.engine.steps or not (op and case.engine.fp16_inside and backend.target.traits.tests_converters):
-        return None
+        return ()
     if case.outputs is not None:
-        return in_fp16(case.outputs)
-    try:
-        return in_fp16(op.with_fp16(in_fp16(inputs), case.engine.attrs))
-    except (InvalidInput, Unsupported):
-        return None
+        return Rounding(None, in_fp16(want)), Rounding((), want)
+    return roundings_of(op, inputs, case.engine.attrs, want)
 
 
 def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -> Result:
@@ -234,9 +232,7 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     comparison = Comparison()
     if judged:
         rule = backend.rule(op) if op else exact
-        comparison = _by_rule(rule, outcome, None)
-        if comparison.reason and (halves := expected_in_fp16(case, backend, outcome.inputs)):
-            comparison = _by_rule(rule, outcome, halves)
+        comparison = _by_rule(rule, outcome, allowed_roundings(case, backend, outcome.inputs, outcome.want))
     result = result_of(case, "fail" if comparison.reason else "pass", comparison.reason)
     result.accuracy, result.mismatches = comparison.accuracy, comparison.mismatches
     if case.engine.steps:
@@ -248,9 +244,9 @@ def _compared(case: Case, backend: Backend, outcome: Outcome, engine: Engine) ->
     return result
 
 
-def _by_rule(rule: Rule, outcome: Outcome, want_in_fp16: Tensors | None) -> Comparison:
+def _by_rule(rule: Rule, outcome: Outcome, roundings: Iterable[Rounding]) -> Comparison:
     """A user's rule may forget an output, which would then pass with any values."""
-    checks = decisive_checks(rule, outcome, want_in_fp16)
+    checks = decisive_checks(rule, outcome, roundings)
     comparison = compare(checks)
     if not comparison.reason and (unchecked := outcome.got.keys() - {check.output for check in checks}):
         comparison.reason = f"the op's rule does not check {min(unchecked)}"

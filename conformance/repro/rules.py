@@ -7,13 +7,13 @@ from typing import Any
 from conformance.backends.base import Backend
 from conformance.cases.case import Case
 from conformance.judging.graphs import limits_of, within_limits
-from conformance.judging.verdict import expected_in_fp16, expected_of
+from conformance.judging.verdict import allowed_roundings, expected_of
 from conformance.repro.portable import NotPortable, source_of
 from reference import judging
 from reference.accuracy import Close, Outcome, Rule, exact
 from reference.dtypes import bits
 
-_VERDICT = (Outcome, Close, judging.misfit, judging.decisive_checks, judging.first_fault)
+_VERDICT = (Outcome, Close, judging.Rounding, judging.misfit, judging.decisive_checks, judging.first_fault)
 _PROVIDED = ("np", "finfo")
 _BOUND_FIELDS = ("ulps", "zeros_tie", "may_flush", "slack", "also")
 
@@ -22,27 +22,29 @@ def judging_of(backend: Backend, case: Case, not_judged: list[str]) -> dict[str,
     """The values of verdict.jinja. A rule goes in as its bounds where it can, and else as its source."""
     spec, inputs = case.engine, case.inputs(backend.target.seed)
     op = spec.reference
-    values: dict[str, Any] = {"expected": None, "in_fp16": None, "bounds": None, "bounds_in_fp16": None}
+    values: dict[str, Any] = {"expected": None, "roundings": [], "bounds": None}
     values["index_outputs"] = op.index_outputs if op else ()
     values["open_ended"] = op.open_ended if op else ()
     expected = expected_of(case, inputs)
     if isinstance(expected, Exception):
         return values
-    rule, halves = backend.rule(op) if op else exact, expected_in_fp16(case, backend, inputs)
+    rule = backend.rule(op) if op else exact
+    roundings = list(allowed_roundings(case, backend, inputs, expected))
     judged = {slot: array for slot, array in expected.items() if slot not in not_judged}
-    values |= {"expected": expected, "in_fp16": halves, "judged": list(judged), "rule": "", "lacks": ""}
+    values |= {"expected": expected, "roundings": roundings, "judged": list(judged), "rule": "", "lacks": ""}
     values["attrs"] = spec.full_attrs
     if spec.steps and not any(step.decides for step in spec.steps):
         rule, values["attrs"] = within_limits, limits_of(spec, inputs, expected, {})
     if not spec.steps:
-        values["bounds"] = _bounds(rule, Outcome(judged, expected, inputs, spec.full_attrs))
-    if halves:
-        rounded = Outcome(
-            {slot: halves[slot] for slot in judged}, halves, judging.in_fp16(inputs), spec.full_attrs
-        )
-        values["bounds_in_fp16"] = _bounds(rule, rounded)
+        outcomes = [right := Outcome(judged, expected, inputs, spec.full_attrs)]
+        for each in roundings:
+            outcomes.append(
+                replace(judging.under(each, right), got={slot: each.want[slot] for slot in judged})
+            )
+        bounds = [_bounds(rule, each) for each in outcomes]
+        values["bounds"] = None if None in bounds else bounds
     values["source"] = source_of(_VERDICT, _PROVIDED)
-    if values["bounds"] is None or (halves and values["bounds_in_fp16"] is None):
+    if values["bounds"] is None:
         try:
             values |= {"source": source_of([*_VERDICT, rule], _PROVIDED), "rule": rule.__name__}
         except (NotPortable, OSError) as error:

@@ -179,12 +179,11 @@ Network.unrounded = lambda self, moved: moved
 """
 
 
-@pytest.mark.parametrize("is_pinned", [True, False])
-def test_the_builder_cannot_round_one_operand_or_output_alone(command, is_pinned):
+def test_a_converter_passes_where_the_builder_rounds_one_operand_or_output_alone(command):
     ops = ["dropout", "elementwise_add", "split", "stack"]
     moves_data = r"\(Unnamed Layer\* \d+\) \[(Shuffle|Slice)\]$"
-    options = rounding(command, ops, moves_data, steered="(?!Reformat)", extra="" if is_pinned else UNPINNED)
+    options = rounding(command, ops, moves_data, steered="(?!Reformat)", extra=UNPINNED)
     selection = "mixed-static-model and (downgrade_p30 or not dropout)"
     done = command(*ON_GPU, *options, "--jobs=1", "-k", selection)
-    assert {each["op"] for each in done.results} == set(ops), done.output
-    assert set(done.statuses) == ({"pass"} if is_pinned else {"pass", "fail"}), done.output
+    assert (command.folder / "forced").exists(), done.output
+    assert ({each["op"] for each in done.results}, set(done.statuses)) == (set(ops), {"pass"}), done.output

@@ -35,7 +35,7 @@ def test_a_script_agrees_with_the_harness(op):
         source = templates().get_template("verdict.jinja").render(values, spec=case.engine)
         start = "from __future__ import annotations\nimport sys, numpy as np\nfrom numpy import inf, nan\n"
         code = compile(f"{start}from ml_dtypes import finfo\n{source}", case.id, "exec")
-        given = {"INPUTS": inputs, "EXPECTED": right, "EXPECTED_IN_FP16": values["in_fp16"]}
+        given = {"INPUTS": inputs, "EXPECTED": right}
         for _ in range(6):
             backend.outputs = nearby(right, random)
             with pytest.raises(SystemExit) as stop:

@@ -146,7 +146,7 @@ def test_weights_shrink_with_the_axis_that_they_belong_to():
 
 def test_a_script_allows_each_element_its_slack_and_no_more():
     script = script_for(batch_norm(), "--seconds", "0", *faulty("batch_norm", BIAS_UNREAD))
-    off_by = "{{'Y': (EXPECTED['Y'] + {} * BOUNDS['Y']['slack']).astype('float32')}}".format
+    off_by = "{{'Y': (EXPECTED['Y'] + {} * BOUNDS[0]['Y']['slack']).astype('float32')}}".format
     assert [verdict_on(script, off_by(share)) for share in (0.8, 4)] == [0, 1]
 
 
