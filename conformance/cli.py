@@ -1,6 +1,7 @@
 """The `trtconform` command."""
 
 import functools
+import gc
 import importlib
 import pkgutil
 import sys
@@ -39,5 +40,6 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # A run keeps millions of objects, and each full collection reads them all.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="trtconform")

@@ -107,7 +107,8 @@ class Plugin:
             target = from_parsed(Target, self._config.getoption)
             scope = from_parsed(Scope, self._config.getoption)
             scope = dataclasses.replace(scope, latency=scope.latency or self._is_benchmark)
-            if self._is_worker or self._config.getoption("dist", "no") != "no":
+            is_distributed = self._is_worker or self._config.getoption("dist", "no") != "no"
+            if is_distributed:
                 if scope.resume or scope.latency:
                     raise UsageError("--resume and timing need a single process: run them without xdist")
                 scope = dataclasses.replace(scope, jobs=scope.jobs or 1)
@@ -117,7 +118,10 @@ class Plugin:
                 # xdist numbers its workers gw0, gw1 and so on, unless --tx names them.
                 worker: str = vars(self._config)["workerinput"]["workerid"]
                 machine.take_gpu(int("0" + "".join(filter(str.isdecimal, worker))))
-            session = Session(target, scope, self._config.getoption("keyword"))
+            keyword = self._config.getoption("keyword")
+            # The workers then start while tests are collected. Without -k, node ids may select few cases.
+            will_run = bool(keyword) and not (is_distributed or self._config.getoption("collectonly"))
+            session = Session(target, scope, keyword, will_run)
             self._config.add_cleanup(session.close)
             return session
 

@@ -182,6 +182,8 @@ class Run(msgspec.Struct, kw_only=True):
     stale_expectations: list[str] = []
     mended: list[str] = []
     """The route's known faults that this run no longer shows."""
+    engine_seconds: dict[str, float] = {}
+    """By op: the mean time that a worker spent on an engine and its cases."""
     results: list[Result] = []
 
     @property

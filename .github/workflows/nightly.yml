@@ -15,6 +15,9 @@ permissions:
 
 concurrency: nightly
 
+env:
+  SHARDS: 12
+
 defaults:
   run:
     shell: bash
@@ -22,15 +25,17 @@ defaults:
 jobs:
   conformance:
     runs-on: [self-hosted, linux, gpu]
-    timeout-minutes: 180
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       # Timings need the GPU to themselves.
       max-parallel: 1
       matrix:
         env: [trt85, trt86, trt10, trt11]
+        shard: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]
     env:
       TOX_ENV: ${{ matrix.env }}
+      SHARD: ${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -46,17 +51,17 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ${{ runner.temp }}/trtconform
-          key: trtconform-${{ matrix.env }}-${{ github.run_id }}
-          restore-keys: trtconform-${{ matrix.env }}-
+          key: trtconform-${{ matrix.env }}-${{ matrix.shard }}-${{ github.run_id }}
+          restore-keys: trtconform-${{ matrix.env }}-${{ matrix.shard }}-
       - run: python -m pip install tox
       - name: Run the matrix
-        run: tox run -e "$TOX_ENV"
+        run: .github/run-shard
         env:
           TRTCONFORM_CACHE_DIR: ${{ runner.temp }}/trtconform
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: results-${{ matrix.env }}
+          name: results-${{ matrix.env }}-${{ matrix.shard }}
           path: results/*/results.json
           if-no-files-found: error
           overwrite: true
@@ -66,14 +71,16 @@ jobs:
     needs: conformance
     if: ${{ !cancelled() }}
     runs-on: [self-hosted, linux, gpu]
-    timeout-minutes: 180
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       max-parallel: 1
       matrix:
         env: [paddle3, paddle2onnx]
+        shard: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]
     env:
       TOX_ENV: ${{ matrix.env }}
+      SHARD: ${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -82,12 +89,12 @@ jobs:
         with:
           python-version: "3.10"
       - run: python -m pip install tox
-      - run: tox run -e "$TOX_ENV"
+      - run: .github/run-shard
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: route-${{ matrix.env }}
-          path: results/${{ matrix.env }}
+          name: route-${{ matrix.env }}-${{ matrix.shard }}
+          path: results/${{ matrix.env }}-${{ matrix.shard }}
           overwrite: true
 
   gate:

@@ -29,7 +29,7 @@ def run(
     from reports.wording import counted
 
     scope, console = dataclasses.replace(scope, out=scope.out or Path("results")), Console()
-    with contextlib.closing(Session(target, scope, keyword)) as session:
+    with contextlib.closing(Session(target, scope, keyword, will_run=True)) as session:
         cases = session.plan.cases
         if not cases:
             raise UsageError("the selection matches no case")

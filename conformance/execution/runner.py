@@ -1,9 +1,12 @@
 """Runs cases in worker processes, so that a crash or a hang costs one case."""
 
 import contextlib
+import functools
 import queue
+import statistics
 import tempfile
-from collections import deque
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +14,7 @@ from typing import TypeVar, cast
 
 import msgspec
 
-from conformance.cases.case import Case, by_engine
+from conformance.cases.case import Case, EngineSpec, by_engine
 from conformance.execution import machine, worker
 from conformance.execution.schedule import Schedule
 from conformance.execution.supervisor import Died, Supervisor
@@ -67,6 +70,7 @@ class Runner:
         """Starts the workers. By default there are as many as the machine has room for, up to `engines`."""
         jobs = jobs or max(1, min(engines, machine.default_jobs(target)))
         self._target = target
+        self._seconds: dict[EngineSpec, float] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
         private_cache = Path(self._folder.name, "cache") if target.no_cache else None
         self._workers = [
@@ -93,6 +97,13 @@ class Runner:
     def environment(self) -> Environment:
         return self._starts[0].result()
 
+    def engine_seconds(self) -> dict[str, float]:
+        """By op, the mean of the engines that have run."""
+        by_op = defaultdict(list)
+        for spec, seconds in self._seconds.copy().items():
+            by_op[spec.op].append(seconds)
+        return {op: round(statistics.fmean(by_op[op]), 4) for op in sorted(by_op)}
+
     def call(self, function: Callable[..., T], *args: object) -> T:
         """`function(backend, *args)` in a worker. A crash or a hang raises Died."""
         supervisor, thread = self._workers[0]
@@ -107,13 +118,19 @@ class Runner:
         schedule = Schedule(groups, self._target)
         finished: queue.SimpleQueue[Result | BaseException] = queue.SimpleQueue()
 
+        def emit(spec: EngineSpec, began: float, result: Result) -> None:
+            if not timed:
+                self._seconds[spec] = time.monotonic() - began
+            finished.put(result)
+
         def serve(supervisor: Supervisor, start: Future[Environment]) -> None:
             if start.exception():  # A further worker may find no room on a small GPU. The others go on.
                 return
             try:
                 for group in schedule.work():
+                    passed_on = functools.partial(emit, group[0].engine, time.monotonic())
                     while group:
-                        group = self._run_engine(supervisor, group, timed, finished.put)
+                        group = self._run_engine(supervisor, group, timed, passed_on)
             except BaseException as error:
                 finished.put(error)
 

@@ -15,7 +15,7 @@ from reports.errors import UsageError
 from reports.results import BUILT_IN_ROUTE
 
 BACKENDS = tuple(TRAITS)
-INPUT_PATHS = ("route_source", "converters", "cases", "model", "expectations")
+INPUT_PATHS = ("route_source", "converters", "cases", "model", "expectations", "shard_costs")
 """Both parsers would keep the last of several, and drop the others unsaid. So they gather them all."""
 Group = typing.TypeVar("Group", "Target", "Scope")
 
@@ -134,6 +134,9 @@ class Scope:
         None, "Only this dtype, such as fp16 or mixed. For --model, its precision. May be repeated.", "DTYPE"
     )
     shard: str | None = _option(None, "Only the I-th of N parts, split by engine. I counts from 1.", "I/N")
+    shard_costs: Path | None = _option(
+        None, "Earlier results, by whose times the shards are made even and keep most ops whole.", "PATH"
+    )
     expectations: Path | None = _option(
         None, "A TOML file of known failures, beside the built-in ones.", "FILE"
     )
@@ -143,6 +146,8 @@ class Scope:
     jobs: int | None = _option(None, "Worker processes. Default: one per core, up to 16, as memory allows.")
 
     def __post_init__(self) -> None:
+        if self.shard_costs and not self.shard:
+            raise UsageError("--shard-costs is for a --shard, and there is none")
         if self.jobs is not None and not 1 <= self.jobs <= 256:
             raise UsageError(f"--jobs must be from 1 to 256, not {self.jobs}")
 

@@ -1,19 +1,18 @@
 """Which cases a run holds."""
 
 import hashlib
-import re
 import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from conformance import models, siblings
 from conformance.cases import casefile
-from conformance.cases.case import DTYPE_LABELS, MIXED, Case, EngineSpec, by_engine
+from conformance.cases.case import DTYPE_LABELS, MIXED, Case, EngineSpec
 from conformance.execution import user_converters
 from conformance.ops import records
 from conformance.planning.matrix import EDITION, built_in_cases, vocabulary_of
 from conformance.routes import paddle3_source
-from conformance.runs import user_ops
+from conformance.runs import shards, user_ops
 from conformance.runs.keywords import Keyword
 from conformance.runs.options import Scope, Target
 from reports.errors import UsageError
@@ -76,10 +75,11 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     filters += [("--input", each) for each in target.input or []]
     filters += [("--op", op) for op in sorted(set(ops))] + [("--dtype", each) for each in sorted(set(dtypes))]
     filters += [("-k", keyword)] if keyword.strip() else []
-    fingerprint = _fingerprint(target, cases)
-    shard = _shard(scope.shard) if scope.shard else None
+    costs = shards.read_costs(scope.shard_costs) if scope.shard_costs else {}
+    fingerprint = _fingerprint(target, cases, costs)
+    shard = shards.parsed(scope.shard) if scope.shard else None
     if shard:
-        cases = [case for group in by_engine(cases)[shard[0] - 1 :: shard[1]] for case in group]
+        cases = shards.part(cases, *shard, costs)
     selection = Selection(
         len(cases), [shlex.join(each) for each in filters], shard, scope.latency, fingerprint, EDITION
     )
@@ -99,15 +99,8 @@ def _only(
     return [case for case in cases if values[case.engine] in wanted]
 
 
-def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise UsageError(f"--shard takes I/N with I from 1 to N, not {text!r}")
-    return int(match[1]), int(match[2])
-
-
-def _fingerprint(target: Target, cases: list[Case]) -> str:
-    """Changes with the cases, and with any code that has a part in their results."""
+def _fingerprint(target: Target, cases: list[Case], costs: shards.Costs) -> str:
+    """Changes with the cases, with any code that has a part in their results, and with their split."""
     files = [
         file
         for name in ("conformance", "converters", "reference")
@@ -119,6 +112,7 @@ def _fingerprint(target: Target, cases: list[Case]) -> str:
     files += [target.cases] if target.cases else []
     files += models.files_of(target.model, target) if target.model else []
     digest = hashlib.sha256("\n".join(case.id for case in cases).encode())
+    digest.update(repr(costs).encode())  # Shards by different costs would leave gaps.
     theirs = paddle3_source.find(target.route_source).files() if target.route_source else []
     for file in (*files, *theirs):
         digest.update(file.read_bytes())

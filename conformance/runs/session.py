@@ -5,6 +5,7 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from conformance.cases.case import Case, by_engine
+from conformance.execution import machine
 from conformance.execution.runner import Runner
 from conformance.runs.ledger import Ledger
 from conformance.runs.options import Scope, Target
@@ -15,23 +16,37 @@ from reports.results import Environment, Result, Run
 
 
 class Session:
-    def __init__(self, target: Target, scope: Scope, keyword: str) -> None:
+    def __init__(self, target: Target, scope: Scope, keyword: str, will_run: bool = False) -> None:
+        """If it `will_run` its cases here, the workers start as soon as their number is known."""
         self._target, self._scope = target, scope
-        with contextlib.ExitStack() as held:
+        self._held = contextlib.ExitStack()
+        self._started: Runner | None = None
+        try:
             if scope.out:
-                held.enter_context(folder.claimed(scope.out))
+                self._held.enter_context(folder.claimed(scope.out))
                 folder.mark_outdated(scope.out)
+            if will_run and not (keyword or scope.dtype or target.cases or target.model):
+                self._start(machine.MAX_JOBS)  # An op has engines for them all.
             self.plan = plan(target, scope, keyword)
-            self._held = held.pop_all()
-        self._groups = {group[0].engine: group for group in by_engine(self.plan.cases)}
+            self._groups = {group[0].engine: group for group in by_engine(self.plan.cases)}
+            if will_run and self._groups:
+                self._start(len(self._groups))
+        except BaseException:
+            self.close()
+            raise
         self._stream: Iterator[Result] = iter(())
         self._environment: Environment | None = None
         self._has_timed = False
 
-    @functools.cached_property
+    def _start(self, engines: int) -> Runner:
+        if not self._started:
+            self._started = Runner(self._target, self._scope.jobs, engines)
+            self._held.callback(self._started.close)
+        return self._started
+
+    @property
     def _runner(self) -> Runner:
-        runner = Runner(self._target, self._scope.jobs, engines=len(self._groups))
-        return self._held.enter_context(contextlib.closing(runner))
+        return self._start(len(self._groups))
 
     @functools.cached_property
     def ledger(self) -> Ledger:
@@ -101,4 +116,5 @@ class Session:
         if self._scope.latency and not interrupted and not self._has_timed:
             list(self._stream)
             list(self.run(self.to_time(), timed=True))
+        self.ledger.run.engine_seconds = self._started.engine_seconds() if self._started else {}
         return self.ledger.finish(interrupted)

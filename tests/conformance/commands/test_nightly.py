@@ -13,7 +13,8 @@ import yaml
 from reports.policy import read_policy
 
 ROOT = Path(__file__).parents[3]
-JOBS = yaml.safe_load((ROOT / ".github/workflows/nightly.yml").read_text(encoding="utf-8"))["jobs"]
+WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/nightly.yml").read_text(encoding="utf-8"))
+JOBS = WORKFLOW["jobs"]
 GPU_ENVIRONMENTS = JOBS["conformance"]["strategy"]["matrix"]["env"]
 FEW_CASES = ["-k", "squeeze2 and fp32 and static"]
 
@@ -61,6 +62,11 @@ def test_the_policy_requires_the_version_of_every_job():
     assert [version.replace("tensorrt ", "trt").replace(".", "") for version in required] == GPU_ENVIRONMENTS
 
 
+@pytest.mark.parametrize("job", ["conformance", "routes"])
+def test_there_is_a_job_for_each_shard(job):
+    assert JOBS[job]["strategy"]["matrix"]["shard"] == list(range(1, WORKFLOW["env"]["SHARDS"] + 1))
+
+
 def test_run_merge_and_gate(tox, tmp_path):
     shutil.copytree(ROOT / ".github", tmp_path / ".github")
     summary = tmp_path / "job-summary.md"
@@ -71,8 +77,14 @@ def test_run_merge_and_gate(tox, tmp_path):
         assert merged.returncode == 0, merged.stdout
         return bash(script("gate", "Gate"), tmp_path, **variables)
 
-    ran = bash(tox["testenv:sim"]["commands"], tmp_path, TRTCONFORM_CACHE_DIR=str(tmp_path / "cache"))
-    assert ran.returncode == 0, ran.stdout
+    (tmp_path / ".github/costs").mkdir(exist_ok=True)
+    (tmp_path / ".github/costs/sim.json").write_text('{"engine_seconds": {"squeeze2": 0.1}}')
+    as_tox = f'tox() {{ {tox["testenv:sim"]["commands"]} "${{@:5}}"; }}\nexport -f tox trtconform\n'
+    variables = {"TOX_ENV": "sim", "SHARDS": "2", "TRTCONFORM_CACHE_DIR": str(tmp_path / "cache")}
+    for shard in "12":
+        ran = bash(as_tox + script("conformance", "Run the matrix"), tmp_path, SHARD=shard, **variables)
+        assert ran.returncode == 0, ran.stdout
+    assert sorted(each.name for each in (tmp_path / "results").iterdir()) == ["sim-1", "sim-2"]
 
     strict = merge_and_gate(last_good="")
     assert strict.returncode == 1, strict.stdout
