@@ -45,7 +45,10 @@ class Draw:
         self.kind, self.shapes, self.attrs = kind, shapes or {}, attrs or {}
         self._stream = np.random.PCG64(int.from_bytes(hashlib.sha256(key.encode()).digest()[:16], "big"))
         self.dtype, self.size = dtype, size
-        self.positions = np.arange(size)
+
+    @property
+    def positions(self) -> Array:
+        return np.arange(self.size)
 
     def raw(self) -> Array:
         return np.asarray(self._stream.random_raw(self.size))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import queue
 import statistics
 import tempfile
@@ -24,6 +25,8 @@ from reports.errors import UsageError
 from reports.results import Environment, Result
 
 T = TypeVar("T")
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
+"""Read as a worker imports NumPy. By default each has a thread for every core, and they spin as they wait."""
 _decode = msgspec.json.Decoder(Result).decode
 
 
@@ -71,6 +74,9 @@ class Runner:
         jobs = jobs or max(1, min(engines, machine.default_jobs(target)))
         self._target = target
         self._seconds: dict[EngineSpec, float] = {}
+        self._shares_cores = jobs > 1 and _BLAS_THREADS not in os.environ
+        if self._shares_cores:
+            os.environ[_BLAS_THREADS] = str(max(1, len(os.sched_getaffinity(0)) // jobs))
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
         private_cache = Path(self._folder.name, "cache") if target.no_cache else None
         self._workers = [
@@ -83,6 +89,8 @@ class Runner:
             supervisor.stop()
             thread.shutdown(cancel_futures=True)
         self._folder.cleanup()
+        if self._shares_cores:
+            os.environ.pop(_BLAS_THREADS, None)
 
     def _start(self, supervisor: Supervisor) -> Environment:
         with self._files() as files:

@@ -1,5 +1,7 @@
 """What a converter does stays with its own case."""
 
+import os
+
 import pytest
 
 from tests.conformance.execution.test_isolation import faulty_options, is_alive, wait_until
@@ -106,3 +108,19 @@ def test_a_child_process_ends_with_its_worker(command, ending, status):
     done = command(*faulty_options(command, {"a": forks}), "--case-timeout=2")
     assert done.statuses == [status], done.output
     wait_until(lambda: not is_alive((command.folder / "pid").read_text()))
+
+
+NOTES_ITS_THREADS = """
+import os, pathlib
+from conformance import built_in_converter, converter
+
+converter("relu")(built_in_converter("relu"))
+pathlib.Path(f"threads-{os.environ.get('OPENBLAS_NUM_THREADS')}").touch()
+"""
+
+
+def test_workers_share_the_cores_out_among_their_blas_threads(command, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    converters = command.write("c.py", NOTES_ITS_THREADS)
+    assert command(f"--converters={converters}", "--jobs=2", "-k", "relu-default-fp32-static-odd").status == 0
+    assert (command.folder / f"threads-{max(1, len(os.sched_getaffinity(0)) // 2)}").exists()
