@@ -11,7 +11,7 @@ from benchmarks.commands import measure
 def main() -> None:
     for model in sys.argv[1:]:
         listing, _ = measure("ops --model", ["conformance", "ops", "--model", model], 0)
-        run = ["conformance", "run", "--backend=sim", "--model", model, "--out=results/models"]
+        run = ["conformance", "run", "--backend=sim", "--no-cache", "--model", model, "--out=results/models"]
         seconds, mib = measure(model, run, 0, 1)
         print(f"{model:<48}ops {listing:4.1f} s, run {seconds:6.1f} s {mib:6.0f} MiB", flush=True)
 

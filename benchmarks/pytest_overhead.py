@@ -35,14 +35,16 @@ def build_seconds(cases):
 
 
 def main():
-    cases = [case for case in built_in_cases() if "pad3d" in case.id]
+    cases = built_in_cases(["pad3d"])
     builds = build_seconds(cases)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "test_empty.py").write_text(EMPTY_TESTS.format(count=len(cases)))
         empty = pytest_seconds(folder)
     print(f"builds {builds:.1f} s, and {len(cases)} empty tests {empty:.1f} s")
     for jobs in ([], ["--jobs=1"]):
-        seconds = pytest_seconds(ROOT, "conformance/suite.py", "-k", "pad3d", "--backend=sim", *jobs)
+        seconds = pytest_seconds(
+            ROOT, "conformance/suite.py", "-k", "pad3d", "--backend=sim", "--no-cache", *jobs
+        )
         print(f"pytest -k pad3d {' '.join(jobs)}: {seconds:.1f} s, {seconds / (builds + empty):.2f}x")
 
 

@@ -18,7 +18,7 @@ def main() -> None:
         options = routes[route]
         for label, selection in ((OP, ["--op", OP]), ("the matrix", [])):
             run = ["conformance", "run", "--backend=sim", f"--route={route}", f"--out=results/routes/{route}"]
-            seconds, mib = measure(label, [*run, *options, *selection], 0)
+            seconds, mib = measure(label, [*run, "--no-cache", *options, *selection], 0)
             print(f"{route:<12}{label:<12}{seconds:7.1f} s {mib:6.0f} MiB", flush=True)
 
 
