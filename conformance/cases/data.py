@@ -4,6 +4,7 @@ Only PCG64's raw stream, integer arithmetic and bit patterns are used. NumPy's d
 transcendental functions may change between versions and machines, and these do not.
 """
 
+import functools
 import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -46,7 +47,7 @@ class Draw:
         self._stream = np.random.PCG64(int.from_bytes(hashlib.sha256(key.encode()).digest()[:16], "big"))
         self.dtype, self.size = dtype, size
 
-    @property
+    @functools.cached_property
     def positions(self) -> Array:
         return np.arange(self.size)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from conformance.backends.network import NetworkBackend
+from conformance.backends.recorder import unwrapped
 from conformance.cases.case import EngineSpec
 from conformance.execution import user_converters
 from conformance.execution.containment import contained
@@ -136,15 +137,17 @@ class BuiltInRoute(Route):
     def _outputs(self, spec: EngineSpec, function: Converter, returned: object) -> dict[str, Any]:
         whose = f"{user_converters.source_of(function)}: the {spec.op} converter"
         if not isinstance(returned, Mapping):
-            raise ConverterError(f'{whose} returned {type(returned).__name__}, not {{"Out": tensor, ...}}')
+            raise ConverterError(
+                f'{whose} returned {type(unwrapped(returned)).__name__}, not {{"Out": tensor, ...}}'
+            )
         op = catalogue().get(spec.op)
         named = flat(returned)
         names = spec.output_names if op else tuple(named)
         if set(named) - set(op.training_outputs if op else ()) != set(names):
             raise ConverterError(f"{whose} returned {list(named)}, not {list(names)}")
         for name in names:
-            if not isinstance(named[name], self.backend.trt.ITensor):
-                raise ConverterError(f"{whose} gave {type(named[name]).__name__} for {name}, not an ITensor")
+            if not isinstance(given := unwrapped(named[name]), self.backend.trt.ITensor):
+                raise ConverterError(f"{whose} gave {type(given).__name__} for {name}, not an ITensor")
         return {name: named[name] for name in names}
 
 
