@@ -152,8 +152,9 @@ def test_it_gives_no_answer_where_the_gpu_missed_a_diagonal(sim):
 
 
 @pytest.mark.parametrize(("name", "profiles"), [("non_zero", 1), ("nms", 1), ("floor_of_nan", 0)])
-def test_a_shape_that_depends_on_data_gets_a_profile(sim, monkeypatch, name, profiles):
-    counts = []
+def test_a_shape_that_depends_on_data_gets_a_profile(tmp_path, monkeypatch, name, profiles):
+    monkeypatch.setenv("TRTCONFORM_CACHE_DIR", str(tmp_path))
+    sim, counts = create(Target("sim")), []
     monkeypatch.setattr(sim, "plan", lambda _, config: counts.append(config.num_optimization_profiles))
     PROBES[name].build(sim)
     assert counts == [profiles]
