@@ -11,6 +11,7 @@ from conformance.backends.base import Backend, CannotTell, Engine, OutOfBounds, 
 from conformance.backends.paddle.api import quirk_of
 from conformance.cases.case import Case, for_json
 from conformance.judging.compare import Comparison, compare
+from conformance.judging.halves import as_fp16_weights
 from conformance.judging.roundings import roundings_of
 from reference.accuracy import Outcome, Rule, exact
 from reference.dtypes import Tensors
@@ -187,7 +188,11 @@ def allowed_roundings(case: Case, backend: Backend, inputs: Tensors, want: Tenso
         return ()
     if case.outputs is not None:
         return Rounding(None, in_fp16(want)), Rounding((), want)
-    return roundings_of(op, inputs, case.engine.attrs, want)
+    forms = [inputs]
+    if case.engine.source:  # The file's constants become weights, whatever op reads them.
+        weights = (name for name, each in case.engine.inputs.items() if each.weights)
+        forms.append({**inputs, **{name: as_fp16_weights(inputs[name]) for name in weights}})
+    return (rounding for each in forms for rounding in roundings_of(op, each, case.engine.attrs, want))
 
 
 def _rejected(case: Case, rejection: InvalidInput | Refused, is_invalid: bool) -> Result:

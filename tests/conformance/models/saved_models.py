@@ -72,6 +72,17 @@ class Resizing(nn.Layer):
         return functional.interpolate(functional.interpolate(x, scale_factor=2), scale_factor=3)
 
 
+class Biased(nn.Layer):
+    """Each bias lies halfway between two numbers of fp16."""
+
+    def __init__(self):
+        super().__init__()
+        self.bias = self.create_parameter([2], default_initializer=nn.initializer.Constant(1 + 2**-11))
+
+    def forward(self, x):
+        return x + self.bias
+
+
 def save_in_place():
     """Two ops that mean the same. The second writes over its operand, as in Paddle 2's quantised models."""
     paddle.enable_static()
@@ -97,5 +108,6 @@ if __name__ == "__main__":
         save(Hot(), "hot", InputSpec([-1, 6], "float32", "x"))
         save(Looping(), "looping", InputSpec([-1, 6], "float32", "x"))
         save(Resizing(), "resizing", InputSpec([1, 2, 3, 3], "float32", "x"))
+        save(Biased(), "biased", InputSpec([2], "float32", "x"))
     else:
         save_in_place()

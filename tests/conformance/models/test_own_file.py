@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from conformance import models
@@ -59,3 +60,10 @@ def test_an_op_does_not_pass_for_one_that_the_file_gives_another_form(command, s
         (1, "unsupported"),
         (0, "unsupported"),
     ], done.output
+
+
+def test_a_route_is_not_blamed_for_how_tensorrt_rounds_a_weight(command, saved):
+    pytest.importorskip("paddle2onnx")
+    np.save(command.folder / "x.npy", np.float32([-1, -1]))
+    done = command(ROUTE, "--model", saved["json"] / "biased", "--input=x=x.npy", "--dtype=mixed", "--jobs=1")
+    assert (done.status, done.results[-1]["data"]) == (0, "real"), done.output
