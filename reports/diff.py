@@ -11,6 +11,8 @@ from reports.targets import Target
 from reports.wording import counted
 
 SLOWER_PERCENT = 10.0
+LUCK_PERCENT = 50.0
+"""The builder picks kernels by noisy timings, so two builds of one network were seen 18% apart."""
 
 Kind = Literal[
     "newly failing",
@@ -51,6 +53,8 @@ class Diff:
     target: Target | None
     """None where nothing now stands for the baseline's backend and version."""
     changes: list[Change] = field(default_factory=list)
+    unlucky: list[Change] = field(default_factory=list)
+    """Slower, though the builder was given just the same."""
     timings_compared: int = 0
     timings_not_compared: Counter[str] = field(default_factory=Counter)
     """How many, for each reason."""
@@ -142,7 +146,8 @@ def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
                     continue
                 diff.timings_compared += 1
                 if _slower(before.latency, after.latency, slower_percent):
-                    diff.changes.append(Change("slower", before.id, before, after))
+                    changes = diff.unlucky if _is_luck(before.latency, after.latency) else diff.changes
+                    changes.append(Change("slower", before.id, before, after))
             elif before.latency:
                 diff.timings_not_compared["timed only in the baseline"] += 1
             elif after.latency:
@@ -184,3 +189,7 @@ def _obstacle(old: Latency, new: Latency, was: Environment, now: Environment) ->
 def _slower(old: Latency, new: Latency, percent: float) -> bool:
     beyond_noise = new.p5_us > old.p95_us
     return beyond_noise and new.median_us > old.median_us * (1 + percent / 100)
+
+
+def _is_luck(old: Latency, new: Latency) -> bool:
+    return bool(old.built_from) and old.built_from == new.built_from and not _slower(old, new, LUCK_PERCENT)

@@ -177,6 +177,9 @@ def _of_changes(diff: Diff, policy: Policy) -> Iterator[Finding]:
 def _of_timings(diff: Diff, required: bool) -> Iterator[Finding]:
     for note in diff.latency_notes():
         yield Finding(note, shuts=required)
+    if diff.unlucky:
+        cases = counted(len(diff.unlucky), "case")
+        yield Finding(f"slower by the builder's luck: {cases}: {_examples(diff.unlucky)}", shuts=False)
     if diff.timings_compared:
         yield Finding(f"compared the latency of {counted(diff.timings_compared, 'case')}", shuts=False)
     elif not diff.timings_not_compared:

@@ -55,6 +55,8 @@ class Latency(msgspec.Struct, omit_defaults=True):
     copy_bytes_per_second: float | None = None
     """The same figure for a plain device copy that moves as many bytes."""
     samples_us: list[float] = []
+    built_from: str = ""
+    """A digest of the network, its weights, the builder's settings, TensorRT's version and the driver's."""
 
 
 class Result(msgspec.Struct, omit_defaults=True):

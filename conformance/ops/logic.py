@@ -40,7 +40,7 @@ def _undecided(is_any: bool, draw: Draw) -> Array:
     if not draw.size or draw.kind in ("true", "false", "equal", "zeros"):
         return drawn
     if draw.kind == "ties":  # These cancel in a sum.
-        return np.where(draw.positions % 2, -1, 1)
+        return np.asarray(np.where(draw.positions % 2, -1, 1))
     if draw.dtype == bool and draw.kind in ("first", "last"):
         return drawn == is_any
     return np.where(_deciders(draw) == is_any, True if draw.dtype == bool else drawn, zero)

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from conformance.judging.roundings import roundings_of
 from conformance.planning.record import NotApplicable, Record, Row
 from conformance.planning.rows import Setup, at_opt, attributes, drawn_inputs, set_by
 from reference.accuracy import Outcome
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Unsupported
-from reference.judging import decisive_checks, first_fault, in_fp16, misfit
+from reference.judging import decisive_checks, first_fault, misfit
 from reference.sizes import TooLarge
 from reference.slots import slot_of
 
@@ -76,7 +77,7 @@ class Judge:
             for case in setup.cases()
             if case.data in _TELLING_KINDS and repr(case.given) == repr(setup.points["opt"][0])
         ]
-        self._right: dict[tuple[int, int], tuple[Tensors, Tensors, Tensors | None]] = {}
+        self._right: dict[tuple[int, int], tuple[Tensors, Tensors]] = {}
 
     def catches(self, wrong: Mistake) -> bool:
         return all(
@@ -88,12 +89,8 @@ class Judge:
         op, spec = self._op, self.setup.spec
         if (place, seed) not in self._right:
             inputs = self._cases[place].inputs(seed)
-            try:
-                halves = in_fp16(op.with_fp16(in_fp16(inputs), spec.attrs)) if spec.fp16_inside else None
-            except (InvalidInput, Unsupported):  # Rounding made an input infinite.
-                halves = None
-            self._right[place, seed] = inputs, op(inputs, spec.attrs), halves
-        inputs, want, halves = self._right[place, seed]
+            self._right[place, seed] = inputs, op(inputs, spec.attrs)
+        inputs, want = self._right[place, seed]
         try:
             got = op(wrong.kept(inputs), wrong.attrs)
         except (InvalidInput, Unsupported, TooLarge):
@@ -102,6 +99,6 @@ class Judge:
             return True
         if all(got[name].tobytes() == want[name].tobytes() for name in want):
             return False
-        return bool(
-            first_fault(decisive_checks(op.rule, Outcome(got, want, inputs, spec.full_attrs), halves))
-        )
+        roundings = roundings_of(op, inputs, spec.attrs, want) if spec.fp16_inside else ()
+        outcome = Outcome(got, want, inputs, spec.full_attrs)
+        return bool(first_fault(decisive_checks(op.rule, outcome, roundings)))

@@ -95,9 +95,7 @@ def _keeps_samples_apart(row: Row, setup: Setup) -> bool:
             got, want = {name: each[sample] for name, each in whole.items()}, op(alone, spec.attrs)
             row.require(
                 not misfit(got, want)
-                and not first_fault(
-                    decisive_checks(op.rule, Outcome(got, want, alone, spec.full_attrs), None)
-                )
+                and not first_fault(decisive_checks(op.rule, Outcome(got, want, alone, spec.full_attrs), ()))
             )
     except (NotApplicable, InvalidInput, Unsupported):
         return False

@@ -211,6 +211,20 @@ def test_other_changes_of_latency_keep_it_open(commands, before, after):
     assert_open(commands.gate(after, baseline=[before]), "compared the latency of 1 case")
 
 
+@pytest.mark.parametrize(
+    ("was", "now", "median", "is_open"),
+    [("a", "a", 2.4, True), ("a", "a", 3.2, False), ("a", "b", 2.4, False), ("", "", 2.4, False)],
+)
+def test_only_an_unchanged_network_may_be_unlucky(commands, was, now, median, is_open):
+    before, after = timed(2), timed(median)
+    before.results[0].latency.built_from, after.results[0].latency.built_from = was, now
+    done = commands.gate(after, baseline=[before], policy="latency.required = true")
+    if is_open:
+        assert_open(done, "slower by the builder's luck: 1 case")
+    else:
+        assert_shut(done, "slower: 1 case")
+
+
 def test_the_policy_sets_the_threshold(commands):
     assert_shut(
         commands.gate(timed(2.18), baseline=[timed(2)], policy="latency.threshold_percent = 5"), "+9%"

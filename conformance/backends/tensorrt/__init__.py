@@ -1,14 +1,16 @@
 """The converters, as real engines that run through PyCUDA."""
 
 import contextlib
+import hashlib
 import platform
 import time
 
 import msgspec
 
 from conformance.backends.base import Engine, missing
+from conformance.backends.keys import keyed
 from conformance.backends.network import NetworkBackend
-from conformance.backends.recorder import Recorder, StandIn, unwrapped
+from conformance.backends.recorder import unwrapped
 from conformance.backends.tensorrt.device import Device
 from conformance.backends.tensorrt.engine import TensorRTEngine
 from conformance.backends.tensorrt.locks import compiles_nothing, lock
@@ -73,16 +75,8 @@ class TensorRTBackend(NetworkBackend):
         return self._engine(spec, _ALONE)
 
     def _engine(self, spec: EngineSpec, prefix: str = "") -> Engine:
-        # The converter always runs, and the plan is keyed on the calls that it made.
-        recorder = Recorder(self.trt)
-        definition = self.define(spec, recorder.follow(self.builder, "builder"))
-        # Under 8.6 a real config waits for the driver, which a cached plan need not do.
-        self.configure(definition, recorder.follow(StandIn(), "builder"))
-        digest = recorder.digest()
-        cache, key = (
-            self._store if digest else None,
-            f"{prefix}plan {self._platform} {digest}{definition.identity}",
-        )
+        definition, network = keyed(self, spec)
+        cache, key = self._store if network else None, f"{prefix}plan {self._platform} {network}"
         with self.device.watched():
             if cache and (stored := cache.get(key)):
                 plan = msgspec.msgpack.decode(stored, type=Plan)
@@ -94,6 +88,9 @@ class TensorRTBackend(NetworkBackend):
                 engine = TensorRTEngine(
                     self, self.device, self.runtime, plan.serialized, plan.build_ms, definition.spec
                 )
+        if network:
+            built_from = f"{self.trt.__version__} {self._driver} {network}"
+            engine.built_from = hashlib.sha256(built_from.encode()).hexdigest()[:16]
         return definition.bound(engine)
 
     def _built(self, definition: Definition, timings: TimingCache) -> Plan:

@@ -15,6 +15,9 @@ from reports.results import Latency
 
 
 class TensorRTEngine(Engine):
+    built_from = ""
+    """As in `Latency`."""
+
     def __init__(
         self,
         backend: NetworkBackend,
@@ -109,7 +112,11 @@ class TensorRTEngine(Engine):
     def measure(self, moves_data: bool) -> Latency:
         moved = sum(buffer.size for name, buffer in self._buffers.items() if not self._on_host[name])
         with self._device.watched():
-            return latency.measure(self._device, self._enqueue, self._build_ms, moved if moves_data else None)
+            found = latency.measure(
+                self._device, self._enqueue, self._build_ms, moved if moves_data else None
+            )
+        found.built_from = self.built_from
+        return found
 
     def __del__(self) -> None:
         self._context = None  # It has to go before its engine.
