@@ -37,7 +37,7 @@ MUTANTS = [
         "activations-sigmoid_by_tanh_in_fp32",
         {"attrs: _sigmoid(x)": 'attrs: x.activation("SIGMOID")'},
         "sigmoid-default-fp32-static-model-distinct",
-        VALUES,
+        "fail: .* wrong where SIGMOID loses small results",
     ),
     Mutant(
         "activations-exp_in_fp16",
