@@ -29,7 +29,7 @@ class Seen:
             result.data,
             result.input_shapes,
         )
-        self.mode = result.mode
+        self.mode, self.point = result.mode, result.shape.partition(".")[2]
         self.a = SimpleNamespace(**result.attrs)
         self.x = next(iter(self.shapes.values()), [])
         self.is_dynamic = result.shape_mode == "dynamic"

@@ -58,8 +58,8 @@ PADDLE3 = [
     ),
     Fault(
         "wrong",
-        "A 0-D index adds an axis",
-        "gather lookup_table_v2",
+        "A 0-D index, or a 0-D input of unsqueeze, adds an axis",
+        "gather lookup_table_v2 unsqueeze2",
         lambda c: [] in c.shapes.values(),
         SHAPE,
         "The driver holds each 0-D value as [1].",

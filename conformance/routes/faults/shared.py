@@ -14,6 +14,12 @@ def image_of(c: Seen) -> list[int]:
     return c.x[1:3] if c.a.data_format == "NHWC" else c.x[2:]
 
 
+def _resizes_to_one_row(c: Seen) -> bool:
+    """Sizes that are given at run time start at one row."""
+    is_least = c.has("OutSize", "SizeTensor") and c.point == "min"
+    return is_least or "one_row" in c.mode or 1 in (c.a.out_h, c.a.out_w)
+
+
 FAULTS = [
     Fault(
         "wrong",
@@ -83,9 +89,17 @@ FAULTS = [
         "wrong",
         "Bilinear resizing to one row samples another place",
         "bilinear_interp_v2",
-        lambda c: "one_row" in c.mode or 1 in (c.a.out_h, c.a.out_w),
+        _resizes_to_one_row,
         VALUES,
         "Paddle takes the first row, and Resize the middle.",
+    ),
+    Fault(
+        "special",
+        "grid_sample takes the other pixel at a reflected tie",
+        "grid_sampler",
+        lambda c: (c.a.mode, c.a.padding_mode, c.data) == ("nearest", "reflection", "eighths"),
+        VALUES,
+        "GridSample rounds a position before it reflects it, and Paddle afterwards.",
     ),
     Fault(
         "wrong",
