@@ -11,8 +11,10 @@ import jinja2
 import numpy as np
 
 from conformance.backends import fpga_model, paddle_trt, rejections
+from conformance.backends.network import NetworkBackend
 from conformance.backends.paddle.api import call_of
 from conformance.cases import casefile
+from conformance.cases.case import EngineSpec
 from conformance.execution.runner import Runner
 from conformance.execution.supervisor import Died
 from conformance.execution.worker import Raised
@@ -20,7 +22,6 @@ from conformance.repro import calls
 from conformance.repro.rules import judging_of
 from conformance.repro.shrink import Failure
 from conformance.routes import excerpts, fusion
-from conformance.routes.paddle2onnx import options_of
 from conformance.routes.program import wants_fp16
 from conformance.runs.options import Target
 from reference.catalogue import catalogue
@@ -49,7 +50,7 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             values,
             runner=route.script or target.traits.script,
             calls=calls.record(runner, spec) if target.traits.runs_converters and not route.script else None,
-            export_options=options_of(target.route_option or ()),
+            export_options=runner.call(_options_for, spec) if route.script else {},
             fed=fed,
             shapes={name: each.shapes for name, each in fed.items()},
             values_of={name: each.values for name, each in fed.items() if each.values},
@@ -72,6 +73,10 @@ def script_for(failure: Failure, runner: Runner, target: Target, environment: En
             rejections=rejections,
         )
     )
+
+
+def _options_for(backend: NetworkBackend, spec: EngineSpec) -> dict[str, Any]:
+    return backend.route.options_for(spec)
 
 
 def _innermost_frames(log: str) -> list[str]:

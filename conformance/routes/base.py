@@ -55,6 +55,10 @@ class Route(ABC):
     @abstractmethod
     def define(self, spec: EngineSpec, builder: Any) -> Definition: ...
 
+    def options_for(self, spec: EngineSpec) -> dict[str, Any]:
+        """Those that its own tool is given for this engine."""
+        return {}
+
     def witness(self, spec: EngineSpec) -> Engine | None:
         """Runs what the route gave TensorRT for this engine, on something else."""
         return None

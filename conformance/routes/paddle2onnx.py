@@ -8,6 +8,8 @@ import importlib.metadata
 import inspect
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from conformance.backends.recorder import unwrapped
 from conformance.cases.case import EngineSpec
 from conformance.execution.forked import Aborted, Forked
 from conformance.routes.base import Definition
+from conformance.routes.excerpts import suffix_of
 from conformance.routes.paddle3.stand_ins import is_rtx
 from conformance.routes.program import ProgramRoute
 from reference.dtypes import Tensors
@@ -30,6 +33,7 @@ MAX_TENSORS = 1000
 """flip becomes one for each element of its axis."""
 _PACKAGES = ("paddlepaddle", "onnx", "onnxruntime", "polygraphy", "onnx-graphsurgeon")
 _NOT_IN_RTX = re.compile(r"(NonZero|ROIAlign) plugin")
+_OPSET = re.compile(r"Use opset_version = (\d+)")
 _NO_MAPPER = re.compile(r"There are some operators not supported yet, including ([\w., ]*\w)")
 
 
@@ -53,11 +57,12 @@ class Paddle2OnnxRoute(ProgramRoute):
         }
         self.settings = {name: str(each) for name, each in self.options.items()}
         self._child = Forked()
+        self._opset_of = functools.cache(self._probed_opset)
         self._exported: tuple[EngineSpec, bytes] | None = None
 
     def define(self, spec: EngineSpec, builder: Any) -> Definition:
         with self.saved(spec) as saved:
-            file = self._export(saved.path)
+            file = self._export(saved.path, self.options_for(spec))
         if (count := _tensors_in(file)) > MAX_TENSORS * max(len(spec.steps), 1):
             raise Lacking(f"the export has {count:,} tensors for one op, and would take minutes to build")
         self._exported = spec, file
@@ -73,9 +78,23 @@ class Paddle2OnnxRoute(ProgramRoute):
                 raise Lacking("the exported file has no operator, and gives its input back")
         return self.definition(spec, saved, network, hashlib.sha256(file).hexdigest(), owner=parser)
 
-    def _export(self, model: Path) -> bytes:
+    def options_for(self, spec: EngineSpec) -> dict[str, Any]:
+        """One op of a model raises the opset of all the others."""
+        opset = spec.source and self._opset_of(spec.source.path)
+        return self.options | ({"opset_version": opset} if opset else {})
+
+    def _probed_opset(self, path: Path) -> int | None:
+        """The export needs no weights for that, and names it before it can fail on an op."""
+        with tempfile.TemporaryDirectory(prefix="trtconform-") as folder:
+            shutil.copy(path, Path(folder, "model" + suffix_of(path)))
+            try:
+                return self._child.call(_opset, Path(folder, "model"), self.options)
+            except Aborted as aborted:
+                return int(found[1]) if (found := _OPSET.search(aborted.printed)) else None
+
+    def _export(self, model: Path, options: dict[str, Any]) -> bytes:
         try:
-            return self._child.call(_export, model, self.options)
+            return self._child.call(_export, model, options)
         except Aborted as aborted:
             if found := _NO_MAPPER.search(aborted.printed):
                 raise Lacking(f"Paddle2ONNX has no mapper for {found[1]}") from aborted
@@ -120,6 +139,13 @@ def _export(model: Path, options: dict[str, Any]) -> bytes:
     finally:
         os.chdir(model.parent.parent)
     return model.with_suffix(".onnx").read_bytes()
+
+
+def _opset(model: Path, options: dict[str, Any]) -> int:
+    import onnx
+
+    file = onnx.load_from_string(_export(model, options | {"optimize_tool": "None"}))
+    return int(file.opset_import[0].version)
 
 
 def _tensors_in(file: bytes) -> int:

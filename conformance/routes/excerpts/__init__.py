@@ -1,5 +1,6 @@
 """A model's own file, cut down to an engine's ops. They stay just as the file spells them."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from conformance.cases.case import EngineSpec
@@ -15,12 +16,18 @@ class Excerpt(NamedTuple):
     parameters: Tensors
 
 
+def suffix_of(path: Path) -> str:
+    """Paddle 2's `__model__` has none."""
+    return ".json" if path.suffix.lower() == ".json" else ".pdmodel"
+
+
 def excerpt_of(spec: EngineSpec, seed: int) -> Excerpt:
     source = spec.source
     assert source
     if absent := [name for name in spec.output_names if name not in source.outputs]:
         raise Lacking(f"the file gives this op no output {absent[0]}")
-    suffix, cut = (".json", pir.cut) if source.path.suffix.lower() == ".json" else (".pdmodel", pdmodel.cut)
+    suffix = suffix_of(source.path)
+    cut = pir.cut if suffix == ".json" else pdmodel.cut
     edges, fetched = Edges(spec, source, seed), [source.outputs[name] for name in spec.output_names]
     return Excerpt(suffix, cut(source.path, source.positions, edges, fetched), edges.parameters)
 

@@ -69,7 +69,7 @@ class Looping(nn.Layer):
 
 class Resizing(nn.Layer):
     def forward(self, x):
-        return functional.interpolate(functional.interpolate(x, scale_factor=2), scale_factor=3)
+        return functional.interpolate(functional.interpolate(x, scale_factor=2), scale_factor=3), x == x.abs()
 
 
 class Biased(nn.Layer):

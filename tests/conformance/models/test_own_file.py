@@ -38,10 +38,12 @@ def resizing(saved, folder):
     return path
 
 
-def test_an_attribute_keeps_the_type_that_the_file_gives_it(command, resizing):
+def test_an_op_has_the_attributes_and_the_opset_of_its_file(command, resizing):
+    """Alone, equal would get an opset in which it compares whole numbers. abs raises that."""
     done = command(ROUTE, "--model", resizing, "--whole", "--jobs=1")
-    first, second, whole = done.results
-    assert done.statuses == ["pass", "error", "error"], done.output
+    assert {each["status"] for each in done.results if each["op"] == "equal"} == {"pass"}, done.output
+    first, second, whole = (each for each in done.results if each["op"] not in ("abs", "equal"))
+    assert [each["status"] for each in (first, second, whole)] == ["pass", "error", "error"], done.output
     assert whole["diverges_at"] == second["model_ops"] != first["model_ops"]
 
     script, options = command.folder / "r.py", [ROUTE, "--backend=sim", "--model", resizing, "--seconds=0"]
@@ -49,6 +51,7 @@ def test_an_attribute_keeps_the_type_that_the_file_gives_it(command, resizing):
     shown = subprocess.run([sys.executable, script], cwd=command.folder, capture_output=True, text=True)
     assert shown.returncode not in (0, 2), shown.stderr
     assert "FloatAttribute" in shown.stdout + shown.stderr
+    assert "'opset_version': 13" in script.read_text()
 
 
 def test_an_op_does_not_pass_for_one_that_the_file_gives_another_form(command, saved):
