@@ -151,14 +151,6 @@ PADDLE2ONNX = [
     ),
     Fault(
         "special",
-        "yolo_box drops a box whose confidence is just `conf_thresh`",
-        "yolo_box",
-        lambda c: c.a.conf_thresh == 0 and c.data == "saturated",
-        r"^Boxes\[.*\] is -?0.0,",
-        "The mapper compares with Greater, and a sigmoid far below 0 may come out as 0.",
-    ),
-    Fault(
-        "special",
         "In FP16, yolo_box keeps a dropped box whose size overflows",
         "yolo_box",
         lambda c: c.is_half and c.data == "saturated",
