@@ -42,7 +42,8 @@ class Forked:
             )
             self._child.start()
             theirs.close()
-        self._log.truncate(0)
+        self._log.seek(0)
+        self._log.truncate()
         self._pipe.send((function, args))
         try:
             returned: list[T] = self._pipe.recv()

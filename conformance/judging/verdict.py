@@ -103,12 +103,25 @@ def _blame(
     if theirs.status == "unsupported":
         return "", theirs.reason
     if theirs.status == "pass":
+        if case.engine.shape_mode == "dynamic" and not _builds(engine):
+            return (
+                "",
+                "ONNX Runtime is right at this size, but a build is for the whole profile",
+            )
         return "TensorRT", "ONNX Runtime is right on the same file, so the fault is TensorRT's"
     if theirs.status == result.status == "fail" and theirs.reason != result.reason:
         outputs = witness.run(inputs)
         if _tried(replace(case, outputs=outputs), backend, engine, inputs, outputs).status == "fail":
             return "", "ONNX Runtime is wrong on the same file too, in another way"
     return "the exporter", "ONNX Runtime fails on the same file, so the fault is the exporter's"
+
+
+def _builds(engine: Callable[[], Engine]) -> bool:
+    try:
+        engine()
+    except Refused:
+        return False
+    return True
 
 
 def _tried(

@@ -94,7 +94,7 @@ PADDLE2ONNX = [
         "multiclass_nms3 takes only one image",
         _NMS,
         lambda c: _shares_boxes(c) and (c.x[0] != 1 or c.is_dynamic),
-        "Concat",
+        "Concat|static dimensions",
         "The mapper drops the batch index, and warns of that.",
         "Run one image at a time.",
     ),

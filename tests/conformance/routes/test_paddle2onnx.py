@@ -27,6 +27,12 @@ def test_onnx_runtime_says_whose_fault_it_is_and_an_abort_costs_one_case(command
     assert "SIGABRT" in done.results[1]["reason"]
 
 
+def test_a_size_that_the_export_fixes_is_not_blamed_on_tensorrt(command, paddle2onnx):
+    engine = "elementwise_floordiv-default-fp16-dynamic-stretched_long_axis3_rank6"
+    done = command(*paddle2onnx, "--jobs=1", "-k", f"{engine}.opt-distinct")
+    assert [(each["status"], each.get("at_fault")) for each in done.results] == [("error", None)], done.output
+
+
 def test_an_option_reaches_the_export(command, paddle2onnx):
     case = command.write("c.jsonl", line("equal", {}, None, inputs={"X": tensor([0.2]), "Y": tensor([0.7])}))
     assert command(*paddle2onnx, f"--cases={case}").statuses == ["fail"]
