@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from reports.results import Environment, Latency, Result
+from reports.results import Environment, Latency, Result, Run
 from reports.tally import FAILURES, PARTLY_JUDGED, outcome
 from reports.targets import Target
+from reports.timing import is_only_for_timing
 from reports.wording import counted
 
 SLOWER_PERCENT = 10.0
@@ -132,8 +133,12 @@ def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
         return diff
     runs = new.runs if new else []
     current = {result.id: (result, run.environment) for run in runs for result in run.results}
+    leaves_out_timing = bool(new) and not any(run.selection.latency or _is_of_files(run) for run in runs)
     for run in old.runs:
         for before in run.results:
+            if before.id not in current and leaves_out_timing and is_only_for_timing(before.id):
+                diff.timings_not_compared["timed only in the baseline"] += 1
+                continue
             if before.id not in current:
                 diff.changes.append(Change("missing", before.id, before, None))
                 continue
@@ -158,6 +163,10 @@ def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
             kind = "new and failing" if after.unexpected or after.status in FAILURES else "new"
             diff.changes.append(Change(kind, after.id, None, after))
     return diff
+
+
+def _is_of_files(run: Run) -> bool:
+    return any(each.startswith(("--cases ", "--model ")) for each in run.selection.filters)
 
 
 def _change_of_outcome(before: Result, after: Result) -> Kind | None:

@@ -61,6 +61,8 @@ def _call(a: Any, boxes: Any, scores: Any, counts: Any) -> Any:
     )
 
 
+_MAX_BOXES = 5000
+"""TensorRT's NMS looks at no more."""
 _PPYOLOE = {"score_threshold": 0.01, "nms_top_k": 1000, "keep_top_k": 300, "nms_threshold": 0.7}
 
 RECORDS = [
@@ -78,6 +80,7 @@ RECORDS = [
             "background_label": {"": -1, "background0": 0, "background2": 2},
         },
         inputs=_inputs,
+        portable=lambda row: row["nms_top_k"] >= 0 or at(row.shape[2], "max") <= _MAX_BOXES,
         axes={"batch": (1, 2, 3), "classes": (3, 4, 5), "boxes": (7, 19, 26)},
         along="boxes",
         long=LONG_SIDE,

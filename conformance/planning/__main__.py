@@ -4,17 +4,17 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 from conformance.ops import records
-from conformance.planning import planner, plans
+from conformance.planning import plans
 
 
 def extend(op: str) -> str:
     record = records()[op]
     plans.path_of(record).touch()
-    before = plans.read(record)
-    added = planner.extended(record, before)[len(before) :]
+    plan, timed = plans.read(record), plans.read_timed(record)
+    added = plans.further_lines(record, plan, timed)
     with plans.path_of(record).open("a", encoding="utf-8") as file:
-        file.writelines(map(plans.line_of, added))
-    return f"{op}: {len(before)} engines, and {len(added)} more"
+        file.writelines(added)
+    return f"{op}: {len(plan) + len(timed)} engines, and {len(added)} more"
 
 
 if __name__ == "__main__":

@@ -11,11 +11,12 @@ from conformance.planning.record import Record
 from conformance.planning.rows import BATCH_AXIS, example_cases
 from conformance.planning.sizes import POINTS
 from reference.dtypes import DTYPES
+from reports.timing import TIMED
 
 EDITION = 2
 """Goes up only if ids are ever replaced, since a baseline of another edition cannot be compared."""
 _COMMON_WORDS = {
-    *("default", "invalid", "dtype", "crossed", BATCH_AXIS, *POINTS),
+    *("default", "invalid", "dtype", "crossed", BATCH_AXIS, TIMED, *POINTS),
     *(DTYPE_LABELS.get(dtype, dtype) for dtype in DTYPES),
     *(kind for dtype in DTYPES for kind in every_kind(dtype)),
 }
@@ -46,3 +47,10 @@ def built_in_cases(ops: Iterable[str] = ()) -> list[Case]:
     return [
         case for op, record in records().items() if op in wanted or not wanted for case in cases_of(record)
     ]
+
+
+def timing_cases(ops: Iterable[str] = ()) -> list[Case]:
+    """The further ones of these ops, or else of all, that exist to be timed."""
+    wanted = set(ops)
+    chosen = (record for op, record in records().items() if op in wanted or not wanted)
+    return [each.case for record in chosen for each in plans.read_timed(record)]

@@ -16,6 +16,7 @@ from reports.errors import UsageError
 from reports.files import FILES, write_reports
 from reports.reading import read_runs
 from reports.results import Environment, Result, Run
+from reports.timing import is_only_for_timing
 from reports.writing import Appender, write_run
 
 RERUN_OUT = "results/rerun"
@@ -104,7 +105,8 @@ class Ledger:
         if not plan.selection.filters:
             run.stale_expectations = self._expectations.stale(plan.all_ids)
         if self._on_matrix and self._expectations.faults:
-            partial = {op_in(each) for each in plan.all_ids if each not in self.results}
+            left_out = (each for each in plan.all_ids if each not in self.results)
+            partial = {op_in(each) for each in left_out if not is_only_for_timing(each)}
             whole = {each.op for each in run.results} - partial
             run.mended = faults.mended(self._expectations.faults, run.results, whole)
         if self._out and self._appender:

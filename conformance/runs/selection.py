@@ -10,13 +10,14 @@ from conformance.cases import casefile
 from conformance.cases.case import DTYPE_LABELS, MIXED, Case, EngineSpec
 from conformance.execution import user_converters
 from conformance.ops import records
-from conformance.planning.matrix import EDITION, built_in_cases, vocabulary_of
+from conformance.planning.matrix import EDITION, built_in_cases, timing_cases, vocabulary_of
 from conformance.routes import paddle3_source
 from conformance.runs import shards, user_ops
 from conformance.runs.keywords import Keyword
 from conformance.runs.options import Scope, Target
 from reports.errors import UsageError
 from reports.results import Selection
+from reports.timing import TIMED, is_only_for_timing
 
 PRECISIONS = ("fp32", MIXED, "fp16")
 
@@ -38,7 +39,7 @@ def all_cases(target: Target, ops: Collection[str] = (), dtypes: Collection[str]
         return casefile.read(target.cases)
     wanted = set(ops) if set(ops) <= records().keys() else set()
     user_ops.plan(target, wanted)
-    return built_in_cases(wanted)
+    return built_in_cases(wanted) + timing_cases(wanted)
 
 
 def _candidates(target: Target, ops: list[str], dtypes: list[str], keyword: Keyword | None) -> list[Case]:
@@ -63,6 +64,8 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     expression = Keyword(keyword) if keyword.strip() else None
     whole = _candidates(target, ops, dtypes, expression)
     cases = _only(whole, "op", ops, lambda spec: spec.op)
+    if not (scope.latency or TIMED in keyword.lower() or target.cases or target.model):
+        cases = [case for case in cases if not is_only_for_timing(case.id)]
     if not (
         target.model and set(dtypes) <= set(PRECISIONS)
     ):  # In any of those, a model has its integer ops too.

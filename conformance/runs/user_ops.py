@@ -6,7 +6,7 @@ from pathlib import Path
 
 from conformance.execution import supervisor, user_converters
 from conformance.ops import records
-from conformance.planning import planner, plans
+from conformance.planning import plans
 from conformance.runs.options import Target
 from reports.errors import UsageError
 
@@ -40,6 +40,6 @@ def _has_references(path: Path) -> bool:
 
 
 def _lines(op: str) -> str:
-    if not (rows := planner.extended(records()[op])):
+    if not (lines := plans.further_lines(records()[op])):
         raise UsageError(f"the record of {op} gives no case that its reference accepts")
-    return "".join(map(plans.line_of, rows))
+    return "".join(lines)

@@ -10,7 +10,7 @@ import numpy as np
 from conformance.backends.rejections import is_set_up_fault
 from conformance.cases.case import EngineSpec, Shape
 from conformance.ops import records
-from conformance.planning.calls import Operand, source_of
+from conformance.planning.spelling import spelled
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput
 from reference.slots import grouped
@@ -23,22 +23,7 @@ def call_of(
     if spec.steps:
         return _calls_of(spec)
     record = records().get(spec.op)
-    if not (record and record.paddle):
-        return None
-    operands = grouped(
-        {
-            name: Operand(tensors.get(name, name), each.dtype, shapes[name])
-            for name, each in spec.inputs.items()
-        }
-    )
-    overriding = [slot for slot in operands if slot in record.tensors]
-    attrs = spec.full_attrs | {record.tensors[slot].split()[0]: operands[slot] for slot in overriding}
-    if len({record.tensors[slot] for slot in overriding}) < len(overriding):
-        return None
-    others = [operands.get(slot) for slot in record.reference.inputs if slot not in record.tensors]
-    function = record.proof if as_proof and record.proof else record.paddle
-    call = function(SimpleNamespace(**attrs), *others)
-    return None if call is None else source_of(call)
+    return spelled(record, spec, shapes, as_proof, tensors) if record else None
 
 
 def _calls_of(spec: EngineSpec) -> str | None:

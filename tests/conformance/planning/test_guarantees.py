@@ -96,7 +96,8 @@ def test_a_sample_of_generated_mutants_is_caught(op):
 def test_no_planned_engine_has_changed_its_id_or_its_inputs(op):
     """To try another value, give it another label. Users' baselines and expectations hold these ids."""
     record = records()[op]
-    assert "".join(map(plans.line_of, plans.read(record))) == plans.path_of(record).read_text()
+    lines = [*map(plans.line_of, plans.read(record)), *map(plans.timed_line_of, plans.read_timed(record))]
+    assert sorted(lines) == sorted(plans.path_of(record).read_text().splitlines(keepends=True))
 
 
 def test_a_further_value_and_a_further_factor_only_add_cases():
