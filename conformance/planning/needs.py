@@ -24,7 +24,7 @@ GUARANTEES = (
     "A pair counts only in an engine that both TensorRT 8 and the simulator run, if one can have it.",
     "Each op has model-sized engines in each dtype, built at TensorRT's default optimisation level.",
     "With --latency, each paired value of an attribute and each attribute-or-tensor form is timed at a "
-    "model's size, if it is valid there and TensorRT 8 runs it. It is in a form of Paddle 3 if it has one.",
+    "model's size, if the record allows that and TensorRT 8 runs it. It is in a form of Paddle 3, if any.",
 )
 _PAIRED_SHAPES = ("odd", "ones", "square", "long")
 

@@ -86,7 +86,9 @@ def extended(record: Record, plan: Sequence[Planned], timed: Sequence[Timed] = (
     models, rows = [Timed(record, name) for name in record.models], list(timed)
     bases = [*models, *(each._replace(shape=name) for each in models for name in _shapes(record, each.model))]
     form_of = functools.cache(_form_if_valid)
-    lacking = wanted(record)
+    # A planned row has a value in a rarer form only if the search found it in no other.
+    planned = {value for each in rows for value in each.values}
+    lacking = [value for value in wanted(record) if value not in planned]
     for form in (PLAIN, WITH_TENSORS, LEGACY):
         held = {value for each in (*models, *rows) if each.form <= form for value in each.values}
         lacking = [each for each in lacking if each not in held]
@@ -132,23 +134,26 @@ def _sizes(timed: Timed) -> tuple[int, int]:
 
 
 def _is_hidden(row: Row, factor: str, changes: Mapping[str, Any]) -> bool:
-    """Whether the changes undo this value, or what it does to the inputs."""
-
-    def inputs(row: Row, changes: Mapping[str, Any]) -> str:
-        with contextlib.suppress(NotApplicable, InvalidInput):
-            spec = setup_of(row, changes).spec
-            return repr(
-                [(name, each.dtype, each.dims, not each.weights) for name, each in spec.inputs.items()]
-            )
-        return ""
-
+    """Whether the changes undo what this value does to an attribute or to the inputs."""
     if any(repr(changes.get(key, each)) != repr(each) for key, each in set_by(row, factor).items()):
         return True
-    if not changes.keys() & {*row.record.reference.inputs}:
-        return False
-    others = (row.but(**{factor: label}) for label in row.record.all_factors[factor])
-    changed, unchanged = inputs(row, changes), inputs(row, {})
-    return any(inputs(each, changes) == changed and inputs(each, {}) != unchanged for each in others)
+    others = [row.but(**{factor: label}) for label in row.record.all_factors[factor] if changes]
+    changed, unchanged = _parts(row, changes), _parts(row, {})
+    return any(
+        part == with_changes.get(key) and unchanged.get(key) != without.get(key)
+        for with_changes, without in ((_parts(each, changes), _parts(each, {})) for each in others)
+        for key, part in changed.items()
+        if key not in set_by(row, factor)
+    )
+
+
+def _parts(row: Row, changes: Mapping[str, Any]) -> dict[str, str]:
+    """Its attributes, and its inputs as one."""
+    with contextlib.suppress(NotApplicable, InvalidInput):
+        setup = setup_of(row, changes)
+        inputs = [(name, each.dtype, each.dims, not each.weights) for name, each in setup.spec.inputs.items()]
+        return {key: repr(each) for key, each in {**setup.attrs, "": inputs}.items()}
+    return {}
 
 
 @functools.cache

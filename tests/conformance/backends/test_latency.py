@@ -23,7 +23,7 @@ SimulatedEngine.measure = lambda self, moves_data: Latency(
 def wrong_in_fp16(ctx, inputs, attrs):
     return {"Out": inputs["X"]} if ctx.dtype(inputs["X"]) == "float16" else squeeze2(ctx, inputs, attrs)
 """
-SELECTION = ["-k", "squeeze2-listed-fp32-static or squeeze2-listed-fp16-static"]
+SELECTION = ["-k", "(squeeze2-listed-fp32-static or squeeze2-listed-fp16-static) and not timed"]
 TIMED = "squeeze2-listed-fp32-static-model-distinct"
 
 

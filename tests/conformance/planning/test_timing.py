@@ -54,9 +54,9 @@ def test_only_a_run_that_times_or_names_them_has_them_and_either_may_be_the_base
 
     (usual, without), (timed, with_them) = run(*SELECTION), run(*SELECTION, "--latency")
     assert timed.keys() - usual.keys() == extras
-    assert all(each["latency"] for each in timed.values())
+    assert all(timed[each]["latency"] for each in extras)
     rerun = shlex.split(timed[extra]["rerun"])
     assert list(run(*rerun[rerun.index("--op") : rerun.index("--out")])[0]) == [extra]
     assert {each.kind for each in compare(with_them, without)[0].changes} == {"new"}
     (diff,) = compare(without, with_them)
-    assert (diff.changes, diff.timings_not_compared) == ([], {"timed only in the baseline": len(timed)})
+    assert (diff.changes, diff.timings_not_compared) == ([], {"timed only in the baseline": len(extras) + 1})
