@@ -50,17 +50,16 @@ def _slicing(
     op: str, names: list[str], factors: Mapping[str, Factor], invalid: Mapping[str, Any], **more: Any
 ) -> Record:
     def call(a: Any, x: Any) -> Any:
-        if max(a.axes, default=0) >= x.ndim:
+        if not all(-x.ndim <= axis < x.ndim for axis in a.axes):
             return None
         if not a.decrease_axis:
             return getattr(paddle, op)(x, a.axes, *(getattr(a, name) for name in names))
         # Only indexing drops an axis, and for a number it makes this op.
-        is_index = op == "slice" and _are_indices(a, x)
-        return (
-            paddle._C_ops.slice(x, a.axes, a.starts, a.ends, a.infer_flags, a.decrease_axis)
-            if is_index
-            else None
-        )
+        if op != "slice" or not _are_indices(a, x):
+            return None
+        # Indexing counts its axes from the front. The kernel may hang on a negative one to drop.
+        axes, dropped = ([axis % x.ndim for axis in each] for each in (a.axes, a.decrease_axis))
+        return paddle._C_ops.slice(x, axes, a.starts, a.ends, a.infer_flags, dropped)
 
     def flags(row: Row) -> list[int]:
         return [-1 if any(row[f"{name} as"] for name in names) else 1] * len(row["axes"])

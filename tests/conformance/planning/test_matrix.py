@@ -16,6 +16,7 @@ from conformance.siblings import ROOT
 from reference.catalogue import catalogue
 from reference.dtypes import DTYPES
 from reference.errors import InvalidInput, Unsupported
+from tests.lines import line, tensor
 
 matrix = functools.cache(built_in_cases)
 
@@ -94,6 +95,24 @@ def test_paddle_agrees_with_the_references_on_a_third_of_the_matrix(command):
     )
     for op in catalogue():
         assert judged[op, "pass"] > max(5, judged[op, "unsupported"]), op
+
+
+def test_paddle_is_called_safely_with_a_negative_axis_to_drop(command):
+    pytest.importorskip("paddle")
+    inputs = {"Input": tensor([[1.0, 2.0], [3.0, 4.0]])}
+    lines = "".join(
+        line(
+            "slice",
+            {"axes": [axis], "starts": [1], "ends": [2], "decrease_axis": [axis]},
+            None,
+            inputs=inputs,
+        )
+        for axis in (-1, -5)
+    )
+    done = command(
+        "--backend=paddle", "--jobs=1", "--case-timeout=30", "--cases", command.write("c.jsonl", lines)
+    )
+    assert done.statuses == ["pass", "unsupported"], done.output  # The second would index out of bounds.
 
 
 def test_weights_follow_the_seed():
