@@ -136,11 +136,11 @@ def _diff(old: Target, new: Target | None, slower_percent: float) -> Diff:
     leaves_out_timing = bool(new) and not any(run.selection.latency or _is_of_files(run) for run in runs)
     for run in old.runs:
         for before in run.results:
-            if before.id not in current and leaves_out_timing and is_only_for_timing(before.id):
-                diff.timings_not_compared["timed only in the baseline"] += 1
-                continue
             if before.id not in current:
-                diff.changes.append(Change("missing", before.id, before, None))
+                if leaves_out_timing and is_only_for_timing(before.id):
+                    diff.timings_not_compared["timed only in the baseline"] += 1
+                else:
+                    diff.changes.append(Change("missing", before.id, before, None))
                 continue
             after, environment = current[before.id]
             if kind := _change_of_outcome(before, after):

@@ -11,7 +11,7 @@ from conformance.planning.rows import Setup, at_opt, attributes, drawn_inputs, s
 from reference.accuracy import Outcome
 from reference.dtypes import Tensors
 from reference.errors import InvalidInput, Unsupported
-from reference.judging import decisive_checks, first_fault, misfit
+from reference.judging import Rounding, decisive_checks, first_fault, misfit
 from reference.sizes import TooLarge
 from reference.slots import slot_of
 
@@ -77,7 +77,7 @@ class Judge:
             for case in setup.cases()
             if case.data in _TELLING_KINDS and repr(case.given) == repr(setup.points["opt"][0])
         ]
-        self._right: dict[tuple[int, int], tuple[Tensors, Tensors]] = {}
+        self._right: dict[tuple[int, int], tuple[Tensors, Tensors, list[Rounding]]] = {}
 
     def catches(self, wrong: Mistake) -> bool:
         return all(
@@ -89,8 +89,10 @@ class Judge:
         op, spec = self._op, self.setup.spec
         if (place, seed) not in self._right:
             inputs = self._cases[place].inputs(seed)
-            self._right[place, seed] = inputs, op(inputs, spec.attrs)
-        inputs, want = self._right[place, seed]
+            want = op(inputs, spec.attrs)
+            roundings = list(roundings_of(op, inputs, spec.attrs, want)) if spec.fp16_inside else []
+            self._right[place, seed] = inputs, want, roundings
+        inputs, want, roundings = self._right[place, seed]
         try:
             got = op(wrong.kept(inputs), wrong.attrs)
         except (InvalidInput, Unsupported, TooLarge):
@@ -99,6 +101,5 @@ class Judge:
             return True
         if all(got[name].tobytes() == want[name].tobytes() for name in want):
             return False
-        roundings = roundings_of(op, inputs, spec.attrs, want) if spec.fp16_inside else ()
         outcome = Outcome(got, want, inputs, spec.full_attrs)
         return bool(first_fault(decisive_checks(op.rule, outcome, roundings)))
