@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import io
+import os
 import sys
 import typing
 from collections.abc import Generator, Iterator
@@ -114,10 +115,11 @@ class Plugin:
                 scope = dataclasses.replace(scope, jobs=scope.jobs or 1)
             if self._is_worker or self._config.getoption("collectonly"):
                 scope = dataclasses.replace(scope, out=None)
-            if self._is_worker and target.traits.needs_gpu:
+            if self._is_worker:
                 # xdist numbers its workers gw0, gw1 and so on, unless --tx names them.
                 worker: str = vars(self._config)["workerinput"]["workerid"]
-                machine.take_gpu(int("0" + "".join(filter(str.isdecimal, worker))))
+                number, gpus = int("0" + "".join(filter(str.isdecimal, worker))), machine.gpus(target)
+                os.environ |= gpus[number % len(gpus)]
             keyword = self._config.getoption("keyword")
             # The workers then start while tests are collected. Without -k, node ids may select few cases.
             will_run = bool(keyword) and not (is_distributed or self._config.getoption("collectonly"))

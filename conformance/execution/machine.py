@@ -5,27 +5,29 @@ import os
 from conformance.runs.environment import nvidia_smi, output_of
 from conformance.runs.options import Target
 
-MAX_JOBS = 16
+JOBS_A_GPU = 16
 WORKER_BYTES = 4 << 30
 WORKER_GPU_MEBIBYTES = 2048
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
 def default_jobs(target: Target) -> int:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    limits = [MAX_JOBS, len(os.sched_getaffinity(0)), round(memory / WORKER_BYTES)]
+    most = JOBS_A_GPU
     if (
         target.traits.needs_gpu
         and (mebibytes := (nvidia_smi("memory.total") or "").partition(" ")[0]).isdigit()
     ):
-        limits.append(int(mebibytes) // WORKER_GPU_MEBIBYTES)
-    return max(1, min(limits))
+        most = min(most, int(mebibytes) // WORKER_GPU_MEBIBYTES)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(most * len(gpus(target)), len(os.sched_getaffinity(0)), round(memory / WORKER_BYTES)))
 
 
-def take_gpu(worker: int) -> None:
-    """Leave one GPU visible to the processes that this one starts. Workers get them round-robin."""
-    listed = os.environ.get(_VISIBLE)
-    if listed is None:
-        listed = output_of("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader")
-    if gpus := listed.replace(",", " ").split():
-        os.environ[_VISIBLE] = gpus[worker % len(gpus)]
+def gpus(target: Target) -> list[dict[str, str]]:
+    """For each visible GPU, the variables that hide the others. There is always one entry."""
+    if not target.traits.needs_gpu:
+        return [{}]
+    if (listed := os.environ.get(_VISIBLE)) is None:
+        # By number, since CUDA's order may not be nvidia-smi's, and its first is the fastest.
+        found = output_of("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader").split()
+        listed = " ".join(map(str, range(len(found))))
+    return [{_VISIBLE: each} for each in listed.replace(",", " ").split()] or [{}]

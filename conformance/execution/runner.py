@@ -2,9 +2,11 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import queue
 import statistics
+import sys
 import tempfile
 import time
 from collections import defaultdict, deque
@@ -16,7 +18,7 @@ from typing import TypeVar, cast
 import msgspec
 
 from conformance.cases.case import Case, EngineSpec, by_engine
-from conformance.execution import machine, worker
+from conformance.execution import machine, store, worker
 from conformance.execution.schedule import Schedule
 from conformance.execution.supervisor import Died, Supervisor
 from conformance.judging.verdict import result_of
@@ -69,7 +71,7 @@ class _Journal:
 class Runner:
     """Each worker has a thread here that feeds it, so that none waits while the caller is busy."""
 
-    def __init__(self, target: Target, jobs: int | None = None, engines: int = machine.MAX_JOBS) -> None:
+    def __init__(self, target: Target, jobs: int | None = None, engines: int = sys.maxsize) -> None:
         """Starts the workers. By default there are as many as the machine has room for, up to `engines`."""
         jobs = jobs or max(1, min(engines, machine.default_jobs(target)))
         self._target = target
@@ -78,9 +80,11 @@ class Runner:
         if self._shares_cores:
             os.environ[_BLAS_THREADS] = str(max(1, len(os.sched_getaffinity(0)) // jobs))
         self._folder = tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True)
-        private_cache = Path(self._folder.name, "cache") if target.no_cache else None
+        # With a cache of their own, the workers of this run share compiled kernels with each other alone.
+        cache = {store.FOLDER_VARIABLE: str(Path(self._folder.name, "cache"))} if target.no_cache else {}
         self._workers = [
-            (Supervisor(private_cache, target.converters), ThreadPoolExecutor(1)) for _ in range(jobs)
+            (Supervisor(target.converters, cache | gpu), ThreadPoolExecutor(1))
+            for gpu in itertools.islice(itertools.cycle(machine.gpus(target)), jobs)
         ]
         self._starts = [thread.submit(self._start, supervisor) for supervisor, thread in self._workers]
 
@@ -121,7 +125,7 @@ class Runner:
 
     def run(self, cases: Iterable[Case], timed: bool = False) -> Iterator[Result]:
         """One result for each case, as they finish. Timed engines have the GPU to themselves."""
-        self.environment()
+        gpu = self.environment().gpu
         groups = by_engine(cases)
         schedule = Schedule(groups, self._target)
         finished: queue.SimpleQueue[Result | BaseException] = queue.SimpleQueue()
@@ -132,7 +136,9 @@ class Runner:
             finished.put(result)
 
         def serve(supervisor: Supervisor, start: Future[Environment]) -> None:
-            if start.exception():  # A further worker may find no room on a small GPU. The others go on.
+            # A further worker may find no room, or a GPU other than the one that the results name.
+            if start.exception() or start.result().gpu != gpu:
+                supervisor.stop()
                 return
             try:
                 for group in schedule.work():

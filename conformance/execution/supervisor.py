@@ -46,9 +46,8 @@ class _Spawner(SpawnContext):
 class Supervisor:
     """A pool of one process, since a death breaks a whole pool, and there is then no doubt whose it was."""
 
-    def __init__(self, private_cache: Path | None, users_files: Path | None = None) -> None:
-        self._users_files = users_files
-        self._private_cache, self._spawner = private_cache, _Spawner()
+    def __init__(self, users_files: Path | None, variables: dict[str, str] | None = None) -> None:
+        self._users_files, self._variables, self._spawner = users_files, variables or {}, _Spawner()
         self._pool: ProcessPoolExecutor | None = None
         self._lock, self.is_stopped = threading.Lock(), False
 
@@ -68,7 +67,7 @@ class Supervisor:
             if self._pool and not self._spawner.process.is_alive():
                 self._reap()
             self._pool = self._pool or ProcessPoolExecutor(
-                1, self._spawner, worker.prepare, (self._private_cache,)
+                1, self._spawner, worker.prepare, (self._variables,)
             )
             future = self._pool.submit(worker.perform, files, self._users_files)
         while not wait([future], POLL_SECONDS).done:
@@ -103,7 +102,7 @@ class Supervisor:
 
 def once(users_files: Path | None, function: Callable[..., T], *args: object) -> T:
     """`function(*args)` in a process of its own, which has the user's ops."""
-    supervisor = Supervisor(None, users_files)
+    supervisor = Supervisor(users_files)
     with worker.Files.temporary() as files:
         try:
             return supervisor.call(files, function, *args)

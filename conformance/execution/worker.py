@@ -24,7 +24,7 @@ import msgspec
 
 from conformance.backends.base import Backend, DeviceLost, Engine, create
 from conformance.cases.case import Case, EngineSpec
-from conformance.execution import store, user_converters
+from conformance.execution import user_converters
 from conformance.judging.verdict import described, errored, judge
 from conformance.judging.whole import judge_whole
 from conformance.runs import environment
@@ -74,10 +74,8 @@ class Files:
             return (log.read() + self.stack.read_bytes()[:MAX_LOG_BYTES]).decode(errors="replace")
 
 
-def prepare(private_cache: Path | None) -> None:
-    """With a private cache, the workers of this run share compiled kernels with each other alone."""
-    if private_cache:
-        os.environ[store.FOLDER_VARIABLE] = str(private_cache)
+def prepare(variables: dict[str, str]) -> None:
+    os.environ |= variables
     os.setsid()  # So that what a converter starts can be ended with it. Ctrl-C is then for the parent alone.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Each build frees large blocks. Mapping them anew for the next one would take half of its time.

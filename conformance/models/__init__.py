@@ -38,7 +38,7 @@ def files_of(path: Path, target: Target) -> list[Path]:
 def read(path: Path, target: Target, precisions: Sequence[str] = ("fp32",)) -> list[Case]:
     path, graph = file_of(path), graph_of(path, target)
     _folders.append(folder := tempfile.TemporaryDirectory(prefix="trtconform-", ignore_cleanup_errors=True))
-    supervisor = Supervisor(None, target.converters)
+    supervisor = Supervisor(target.converters)
     with worker.Files.temporary() as job:
         try:
             cases = supervisor.call(job, reading.cases_of, path, graph, target, precisions, Path(folder.name))

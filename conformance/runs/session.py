@@ -2,10 +2,10 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterator, Sequence
 
 from conformance.cases.case import Case, by_engine
-from conformance.execution import machine
 from conformance.execution.runner import Runner
 from conformance.runs.ledger import Ledger
 from conformance.runs.options import Scope, Target
@@ -26,7 +26,7 @@ class Session:
                 self._held.enter_context(folder.claimed(scope.out))
                 folder.mark_outdated(scope.out)
             if will_run and not (keyword or scope.dtype or target.cases or target.model):
-                self._start(machine.MAX_JOBS)  # An op has engines for them all.
+                self._start(sys.maxsize)  # An op has engines for them all.
             self.plan = plan(target, scope, keyword)
             self._groups = {group[0].engine: group for group in by_engine(self.plan.cases)}
             if will_run and self._groups:

@@ -71,3 +71,33 @@ def test_each_xdist_worker_gets_a_gpu_of_its_own(folder, monkeypatch):
     entry_point.write("tensorrt.py", textwrap.dedent(notes))
     entry_point("--backend=tensorrt", "-n2", "-k", "squeeze2-listed and fp32")
     assert sorted(each.name for each in folder.glob("gpu-*")) == ["gpu-3", "gpu-5"]
+
+
+def test_a_run_uses_every_gpu_of_the_first_ones_model(folder, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5,7")
+    entry_point = EntryPoint("command", folder)
+    # TensorRT-RTX builds, and an engine notes its GPU, waits for another's note, and declines to run.
+    stand_in = """
+        import contextlib, os, pathlib, sys, time
+        from unittest import mock
+        import tensorrt_rtx
+        from conformance.backends import tensorrt as backend
+        from reference.errors import Unsupported
+
+        number = os.environ["CUDA_VISIBLE_DEVICES"]
+        device = mock.Mock(watched=contextlib.nullcontext, bus_id=number, versions={})
+        device.name = "small" if number == "5" else "large"
+
+        def load(*_):
+            pathlib.Path(f"gpu-{number}").touch()
+            for _ in range(600):
+                time.sleep(0.05 * (len(list(pathlib.Path().glob("gpu-*"))) < 2))
+            raise Unsupported("no real GPU")
+
+        backend.Device, backend.TensorRTEngine = lambda: device, load
+        sys.modules["tensorrt"] = tensorrt_rtx
+    """
+    entry_point.write("tensorrt.py", textwrap.dedent(stand_in))
+    done = entry_point("--backend=tensorrt", "--jobs=3", "--op=squeeze2", "-k", "fp32 and static")
+    assert sorted(each.name for each in folder.glob("gpu-*")) == ["gpu-3", "gpu-7"]
+    assert done.run["environment"]["gpu"] == "large"
