@@ -119,10 +119,16 @@ class Setup:
     @functools.cached_property
     def points(self) -> dict[str, tuple[dict[str, Array], dict[str, Shape]]]:
         """The given inputs and the drawn shapes at each point of the profile that is not an earlier one."""
-        found: dict[str, tuple[str, Any]] = {}
+        found: dict[tuple[object, ...], tuple[str, Any]] = {}
         for point in ("opt", "min", "max", "mid"):
-            found.setdefault(repr(placed := self.placed(point)), (point, placed))
+            given, drawn = placed = self.placed(point)
+            key = (*((each.shape, each.tobytes()) for each in given.values()), *drawn.values())
+            found.setdefault(key, (point, placed))
         return dict(found.values())
+
+    @functools.cached_property
+    def _id_start(self) -> str:
+        return f"{self.spec.op}-{self.mode}-{self.spec.dtype_label}-{self.spec.shape_mode}"
 
     def placed(self, point: str) -> tuple[dict[str, Array], dict[str, Shape]]:
         """The point `crossed` has the smallest shapes with the largest values."""
@@ -132,10 +138,10 @@ class Setup:
         return given, {name: _at(each.sizes, of_shapes) for name, each in fed.items() if name not in given}
 
     def case(self, point: str, kind: str, **more: Any) -> Case:
-        spec, shape = self.spec, f"{self.shape}.{point}" if len(self.points) > 1 else self.shape
+        shape = f"{self.shape}.{point}" if len(self.points) > 1 else self.shape
         given, drawn = self.points.get(point) or self.placed(point)
-        case_id = f"{spec.op}-{self.mode}-{spec.dtype_label}-{spec.shape_mode}-{shape}-{kind}"
-        return Case(case_id, spec, given, drawn, mode=self.mode, shape=shape, data=kind, **more)
+        case_id = f"{self._id_start}-{shape}-{kind}"
+        return Case(case_id, self.spec, given, drawn, mode=self.mode, shape=shape, data=kind, **more)
 
     def cases(self, timed: bool = False) -> Iterator[Case]:
         """Ordinary data at every point, and each other kind at one, which follows from its name alone."""

@@ -44,8 +44,11 @@ def all_cases(target: Target, ops: Collection[str] = (), dtypes: Collection[str]
 
 def _candidates(target: Target, ops: list[str], dtypes: list[str], keyword: Keyword | None) -> list[Case]:
     """All cases, less the matrix's ops that have no id which the keyword could match."""
-    if keyword and not (ops or target.model or target.cases):
-        own = user_ops.adopt(target)  # No test holds a user's ids to their vocabulary.
+    if target.model or target.cases:
+        return all_cases(target, ops, dtypes)
+    own = user_ops.adopt(target)  # No test holds a user's ids to their vocabulary.
+    _require("op", ops, records().keys())  # The whole matrix takes seconds to make.
+    if keyword and not ops:
         reached = [
             op
             for op, record in records().items()
@@ -62,6 +65,8 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     ops = scope.op or []
     dtypes = [DTYPE_LABELS.get(each, each) for each in scope.dtype or []]
     expression = Keyword(keyword) if keyword.strip() else None
+    shard = shards.parsed(scope.shard) if scope.shard else None
+    costs = shards.read_costs(scope.shard_costs) if scope.shard_costs else {}
     whole = _candidates(target, ops, dtypes, expression)
     cases = _only(whole, "op", ops, lambda spec: spec.op)
     if not (scope.latency or TIMED in keyword.lower() or target.cases or target.model):
@@ -78,9 +83,7 @@ def plan(target: Target, scope: Scope, keyword: str = "") -> Plan:
     filters += [("--input", each) for each in target.input or []]
     filters += [("--op", op) for op in sorted(set(ops))] + [("--dtype", each) for each in sorted(set(dtypes))]
     filters += [("-k", keyword)] if keyword.strip() else []
-    costs = shards.read_costs(scope.shard_costs) if scope.shard_costs else {}
     fingerprint = _fingerprint(target, cases, costs)
-    shard = shards.parsed(scope.shard) if scope.shard else None
     if shard:
         cases = shards.part(cases, *shard, costs)
     selection = Selection(
@@ -95,11 +98,13 @@ def _only(
     if not wanted:
         return cases
     values = {spec: value_of(spec) for spec in {case.engine for case in cases}}
-    if unknown := [each for each in wanted if each not in values.values()]:
-        raise UsageError(
-            f"--{name} {unknown[0]} matches no case: choose from {', '.join(sorted(set(values.values())))}"
-        )
+    _require(name, wanted, set(values.values()))
     return [case for case in cases if values[case.engine] in wanted]
+
+
+def _require(name: str, wanted: list[str], known: Collection[str]) -> None:
+    if unknown := [each for each in wanted if each not in known]:
+        raise UsageError(f"--{name} {unknown[0]} matches no case: choose from {', '.join(sorted(known))}")
 
 
 def _fingerprint(target: Target, cases: list[Case], costs: shards.Costs) -> str:

@@ -89,16 +89,16 @@ def test_bad_options_exit_2_in_pytest_too(folder):
     [
         ("--backend cuda", "unknown backend 'cuda'"),
         ("--op top", "--op top matches no case"),
-        ("--dtype fp8", "--dtype fp8 matches no case"),
+        ("--dtype fp8 --op relu", "--dtype fp8 matches no case"),
         ("-k 'a and'", "-k 'a and'"),
         ("--shard 0/2", "I from 1"),
         ("--jobs 0", "--jobs must"),
-        ("--latency", "only the tensorrt backend measures latency"),
-        ("--tactic-sources cublass", "unknown tactic source"),
-        ("--backend reference", "needs --cases"),
+        ("--latency --op relu", "only the tensorrt backend measures latency"),
+        ("--tactic-sources cublass --op relu", "unknown tactic source"),
+        ("--backend reference --op relu", "needs --cases"),
         ("--backend fpga-model --converters x.py", "would not run --converters"),
         ("--cases absent.jsonl", "absent.jsonl"),
-        ("--expectations absent.toml", "absent.toml"),
+        ("--expectations absent.toml --op relu", "absent.toml"),
     ],
 )
 def test_bad_usage_names_its_cause_and_keeps_earlier_results(tmp_path, arguments, cause):

@@ -81,11 +81,11 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     assert (done.exit_code, "e.toml" in done.output, cause in done.output) == (2, True, True), done.output
 
 
-@pytest.mark.parametrize("target", ["tensorrt 8.5.3.1", "tensorrt 8.6.0", "tensorrt 10.0", "tensorrt 11.0"])
-def test_no_built_in_pattern_for_a_gpu_is_stale(target):
-    backend, version = target.split()
-    environment = Environment(backend, "measured", version, settings={"paddle_kernels": "broken"})
-    assert not Expectations([], environment, on_matrix=True).stale([case.id for case in built_in_cases()])
+def test_no_built_in_pattern_for_a_gpu_is_stale():
+    ids = [case.id for case in built_in_cases()]
+    for version in ("8.5.3.1", "8.6.0", "10.0", "11.0"):
+        environment = Environment("tensorrt", "measured", version)
+        assert not Expectations([], environment, on_matrix=True).stale(ids), version
 
 
 def test_a_reason_that_the_terminal_cannot_encode_is_escaped(command, monkeypatch):
