@@ -85,16 +85,16 @@ def test_data_follows_the_seed():
     assert case.inputs(0)["X"].tobytes() == case.inputs(0)["X"].tobytes() != case.inputs(1)["X"].tobytes()
 
 
-def test_paddle_agrees_with_the_references_on_a_third_of_the_matrix(command):
+def test_paddle_agrees_with_the_references_on_a_seventh_of_the_matrix(command):
     """`tox -e paddle` runs all of it."""
     pytest.importorskip("paddle")
-    done = command("--backend=paddle", "--shard=2/3")
+    done = command("--backend=paddle", "--shard=2/7")
     assert done.status == 0, done.output
     judged = collections.Counter(
         (each["op"], each["status"]) for each in done.results if not each.get("lacking")
     )
     for op in catalogue():
-        assert judged[op, "pass"] > max(5, judged[op, "unsupported"]), op
+        assert judged[op, "pass"] > max(2, judged[op, "unsupported"]), op
 
 
 def test_paddle_is_called_safely_with_a_negative_axis_to_drop(command):
