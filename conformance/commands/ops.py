@@ -77,6 +77,8 @@ def _coverage(record: "Record") -> dict[str, Any]:
 
     cases, rows = list(matrix.cases_of(record)), [each.row for each in plans.read(record)]
     valid = [case for case in cases if not case.invalid]
+    # A record's axes may belong to several tensors, as a filter's do.
+    first_ranks = {len(each.dims) for case in valid for each in list(case.engine.inputs.values())[:1]}
     sizes = [
         len(each) for each in {each for row in rows for each in combinations(record, row.labels.items())}
     ]
@@ -87,7 +89,7 @@ def _coverage(record: "Record") -> dict[str, Any]:
         "engines": len({case.engine for case in cases}),
         "pairs": sizes.count(2),
         "triples": sizes.count(3),
-        "ranks": sorted({row.rank for row in rows}),
+        "ranks": sorted(first_ranks if record.axes and first_ranks else {row.rank for row in rows}),
         "dtypes": sorted({case.engine.dtype_label for case in valid}),
         "factors": [*(each.lstrip("_") for each in record.factors), *record.tensors],
         "modes": sorted({case.mode for case in valid}),

@@ -118,6 +118,8 @@ def test_a_broken_tensorrt_is_an_error_not_a_fall_back_to_sim(command):
 def test_ops_lists_the_catalogue():
     rows = json.loads(CliRunner().invoke(app, ["ops", "--json"]).output)
     assert {row["op"] for row in rows} == set(catalogue()) == set(built_in())
+    ranks = {row["op"]: row["ranks"] for row in rows}
+    assert (ranks["conv2d"], ranks["conv3d"], ranks["bmm"]) == ([4], [5], [3])
 
 
 def test_the_manual_has_the_current_table_of_ops():
