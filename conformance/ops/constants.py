@@ -27,6 +27,7 @@ _OWN_DTYPE = {"dtype": lambda row: CODE_OF[row[DTYPE]]}
 _STATIC = ("static",)
 """No input has an axis that could vary."""
 _FILLS: Factor = {**FILLS, "fill1": 1.0, "fill_wide": -(2.0**40) - 1}
+_EPSILON = {"value": {"fill_tiny": 1e-12}}
 _ZERO = {ZERO_QUIRK: lambda a, *tensors: is_negative_zero(a.value)}
 _TARGETS: Factor = {
     "": lambda row: {"dtype": CODE_OF[row[DTYPE]]},
@@ -129,6 +130,7 @@ RECORDS = [
         _typed(_full),
         saved_as={"full": "", "full_with_tensor": "ValueTensor ShapeTensor"},
         factors={"value": _FILLS},
+        unpaired=_EPSILON,
         geometry=["value", "value as", DTYPE],  # The attribute and the tensor are converted apart.
         attrs={"shape": lambda row: row.shape, **_OWN_DTYPE},
         tensors={"ValueTensor": "value", "ShapeTensor": "shape", "ShapeTensorList": "shape"},
@@ -159,6 +161,7 @@ RECORDS = [
             "to": {**_TARGETS, "": {"dtype": -1}},
             "value": {**_FILLS, "": 0.75, "fill_negative": -2.75},
         },
+        unpaired=_EPSILON,
         tensors={"ValueTensor": "value"},
         inputs=_any_like_inputs,
         unread=("X",),
@@ -197,6 +200,7 @@ RECORDS = [
             "input_dim_idx": {"": 0, "from1": 1, "from_last": lambda row: row.rank - 1},
             "output_dim_idx": {"": 0, "into1": 1, "into2": 2},
         },
+        unpaired=_EPSILON,
         inputs=_batch_like_inputs,
         ranks=WITH_AN_AXIS,
         unread=("Input",),
@@ -236,7 +240,10 @@ RECORDS = [
         long=2061,
         shape_modes=_STATIC,
         models={"model": example("fractions", [1, 300, 4])},
-        examples={"left_over": example("", [2], values=[1.0, 2.0, 3.0])},
+        examples={
+            "left_over": example("", [2], values=[1.0, 2.0, 3.0]),
+            "nearly_alike": example("", [3], values=[2.0**20, 2.0**20 + 1, 2.0**20]),
+        },
         invalid={
             "too_few": example("", [2, 3], values=[1.0]),
             "negative_size": example("", [2], shape=[-1, 2]),

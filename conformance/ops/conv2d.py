@@ -5,7 +5,15 @@ from typing import Any
 
 from conformance.cases.data import EXACT, FINITE, like_weights
 from conformance.planning.calls import F
-from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of, weighted
+from conformance.planning.images import (
+    LAYOUTS,
+    LONG_SIDE,
+    PADDINGS,
+    SIDED_PADDINGS,
+    in_layout,
+    padding_of,
+    weighted,
+)
 from conformance.planning.record import SHAPE, SHAPE_MODE, Factor, Record, Row, example
 from conformance.planning.sizes import Size, Sizes, at, derived
 
@@ -133,6 +141,7 @@ _GEOMETRY: Mapping[str, Factor] = {
 }
 _UNPAIRED: Mapping[str, Factor] = {
     "strides": {"rows_halved": [2, 1], "columns_halved": [1, 2], "quartered": [4, 4]},
+    "padding": SIDED_PADDINGS,
     "dilations": {"gap2": [2, 2], "gap4": [4, 4], "column_gap": [1, 2]},
     "_kernel": {"k2x2": [2, 2], "k5x5": [5, 5], "k7x7": [7, 7], "k1x7": [1, 7], "k7x1": [7, 1]},
 }
@@ -141,6 +150,11 @@ _DOWNSAMPLING = {
     for kernel in ("k3x3", "k5x5", "k7x7")
 }
 """As backbones have it, where a kernel is likeliest to be special."""
+_WHOLE_IMAGE = {
+    f"whole_image_{padding}": example(f"k3x3 {padding}", Input=[2, 6, 3, 3])
+    for padding in ("valid", "centred")
+}
+"""Only without padding is that a fully connected layer."""
 _WIDTHS: Mapping[str, Factor] = {"_width": {"": 1, "wide": 12}}
 GROWTH: Factor = {
     "": {},
@@ -176,6 +190,7 @@ RECORDS = [
             "deeplab": example("k3x3 centred wide", dilations=[2, 2], paddings=[2, 2]),
             "resnext": example("k3x3 centred", Input=[1, 128, 7, 7], Filter=[128, 4, 3, 3], groups=32),
             **_DOWNSAMPLING,
+            **_WHOLE_IMAGE,
         },
         invalid={
             "rank3": example(Input=[6, 7, 10]),
@@ -198,7 +213,7 @@ RECORDS = [
         unpaired=_UNPAIRED,
         saved_as={"depthwise_conv2d": "Input Filter"},
         models={"model": example(Input=[1, 576, 14, 14], Filter=[576, 1, 5, 5], groups=576, paddings=[2, 2])},
-        examples={"multiplier1": example("dynamic", Filter=[6, 1, 3, 2]), **_DOWNSAMPLING},
+        examples={"multiplier1": example("dynamic", Filter=[6, 1, 3, 2]), **_DOWNSAMPLING, **_WHOLE_IMAGE},
         invalid={"groups": example(groups=1), "filters": example(Filter=[8, 1, 2, 2])},
         quirks=TOO_SMALL,
     ),
@@ -226,7 +241,7 @@ RECORDS = [
         "depthwise_conv2d_transpose",
         _depthwise_transposed_call,
         {
-            "strides": {"": [1, 1], "strided": [2, 3], "halved": [2, 2]},
+            "strides": _GEOMETRY["strides"],
             "dilations": {"": [1, 1], "dilated": [2, 3]},
             "padding": PADDINGS,
             "data_format": LAYOUTS,

@@ -23,12 +23,23 @@ _AXES = {
     "filters": 6,
 }
 _GEOMETRY: Mapping[str, Factor] = {
-    "strides": {"": [1, 1, 1], "strided": [2, 1, 3], "halved": [2, 2, 2]},
+    "strides": {
+        "": [1, 1, 1],
+        "strided": [2, 1, 3],
+        "halved": [2, 2, 2],
+        "tiled": lambda row: row["_kernel"],
+    },
     "dilations": {"": [1, 1, 1], "dilated": [2, 1, 3]},
     "groups": {"": 1, "grouped": 3, "per_channel": every_channel},
     "padding": VOLUME_PADDINGS,
     "data_format": VOLUME_LAYOUTS,
-    "_kernel": {"": [2, 3, 2], "k1x1x1": [1, 1, 1], "k3x3x3": [3, 3, 3]},
+    "_kernel": {
+        "": [2, 3, 2],
+        "k1x1x1": [1, 1, 1],
+        "k3x3x3": [3, 3, 3],
+        "k1x3x3": [1, 3, 3],
+        "k3x1x1": [3, 1, 1],
+    },
 }
 
 RECORDS = [

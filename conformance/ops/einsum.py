@@ -24,6 +24,16 @@ _EQUATIONS = {
 }
 
 
+_ORDERS = {
+    f"{left}_{right}_{out}": f"{left},{right}->{out}"
+    for batch, batches in (("b", ["b"]), ("bh", ["bh", "hb"]))
+    for left in (f"{batch}ik", f"{batch}ki")
+    for right in (each + own for each in batches for own in ("kj", "jk"))
+    for out in (f"{batch}ij", f"{batch}ji")
+}
+"""Each way to spell a batched product, for which a converter may have a layer of its own."""
+
+
 def _inputs(row: Row) -> dict[str, Any]:
     sizes = dict(zip(_LABELS, row.shape, strict=True))
     terms = row["equation"].replace("...", "bh").partition("->")[0].split(",")
@@ -44,6 +54,7 @@ RECORDS = [
         lambda a, operands: paddle.einsum(a.equation, *operands),
         saved_as={"einsum": "Operands"},
         factors={"equation": _EQUATIONS, "_shared": {"": False, "shared": True}},
+        unpaired={"equation": _ORDERS},
         inputs=_inputs,
         axes={"batch": (2, 3, 5), "heads": 2, "rows": (3, 5, 8), "inner": (4, 7, 11), "columns": (2, 4, 9)},
         along="inner",

@@ -127,12 +127,14 @@ DIVISION = {
     )
 }
 _MISMATCH_AT_RUN = example("dynamic max", X=[3, (2, 4, 9)], Y=[3, (2, 4, 8)])
+_TINY_DIVISOR = {"tiny_divisor": example("fp16 data:tiny", Y=Input([1], values=[1e-5]))}
+"""Its reciprocal overflows, and the quotients do not."""
 
 RECORDS = [
     binary("elementwise_add", "add add_", invalid={**_INVALID, "mismatch_at_run": _MISMATCH_AT_RUN}),
     binary("elementwise_sub", "subtract"),
     binary("elementwise_mul", "multiply"),
-    binary("elementwise_div", "divide", makers={"Y": divisors}, quirks=DIVISION),
+    binary("elementwise_div", "divide", makers={"Y": divisors}, examples=_TINY_DIVISOR, quirks=DIVISION),
     binary("elementwise_min", "minimum"),
     binary("elementwise_max", "maximum"),
 ]

@@ -89,6 +89,12 @@ def _resize(method: str, factors: Mapping[str, Factor], data: tuple[str, ...], *
             "much_smaller": example("", [1, 2, 32, 24], out_h=4, out_w=6),
             "one_scale": example("whole_scale corners", Scale=Input([1], "float32", values=[2.3])),
             "bicubic": example("opt", interp_method="bicubic"),
+            **{  # Only an even image shrinks by a whole number.
+                f"even_{label}": example(f"half_scale {label}", [1, 2, 8, 12])
+                for name, factor in factors.items()
+                if name != "size"
+                for label in list(factor)[1:]
+            },
             **examples,
         },
         invalid={

@@ -82,6 +82,7 @@ RECORDS = [
             "statistics": {"": {"is_test": True}, "frozen": {"use_global_stats": True}},
             "_parameters": PARAMETERS,
         },
+        unpaired={"epsilon": numbers("epsilon", 1e-6)},
         inputs=_batch_inputs,
         ranks=(4, 2, 3, 5),
         along=channel_axis,
@@ -92,6 +93,9 @@ RECORDS = [
             "epsilon_above_legacy": example(epsilon=0.01),
             "cubic": example("nhwc square"),
             "dead_channel": example(Variance=Input([3], "float32", values=[0.0, 1e-9, 1.0])),
+            "variance_beyond_fp16": example(
+                "fp16 data:hundreds", Variance=Input([3], "float32", values=[1e5, 3e6, 7e4])
+            ),
             "training": example("opt", is_test=False),
             "training_statistics": example("opt", trainable_statistics=True),
         },

@@ -41,7 +41,10 @@ RECORDS = [
         along="width",
         long=LONG_SIDE,
         models={"model": example("even", [1, 16, 8, 14, 14])},
-        examples={"tensor_alone": example(paddings=[], Paddings=values((0, 1, 4), 2, 0, 1, 1, 0))},
+        examples={
+            "tensor_alone": example(paddings=[], Paddings=values((0, 1, 4), 2, 0, 1, 1, 0)),
+            **{f"{mode}_border": example(mode, paddings=[1, 1, 1, 1, 0, 0]) for mode in _MODES},
+        },
         invalid={
             "rank4": example("", [3, 3, 5, 7]),
             "four_pads": example(paddings=[1, 0, 0, 1]),

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.cases.data import EXACT, FINITE, LONE
 from conformance.planning.calls import F
-from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, in_layout, padding_of
+from conformance.planning.images import LAYOUTS, LONG_SIDE, PADDINGS, SIDED_PADDINGS, in_layout, padding_of
 from conformance.planning.record import SHAPE, Factor, Record, Row, example
 from conformance.planning.sizes import Sizes, at
 
@@ -72,6 +72,7 @@ POOL2D = Record(
     unpaired={
         "ksize": {"k3x3": [3, 3], "k5x5": [5, 5], "k2x1": [2, 1]},
         "strides": {"rows_halved": [2, 1], "columns_halved": [1, 2], "quartered": [4, 4]},
+        "padding": SIDED_PADDINGS,
     },
     geometry=list(FACTORS),
     inputs=_inputs,

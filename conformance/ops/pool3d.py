@@ -23,7 +23,14 @@ RECORDS = [
         synonyms={"max_pool3d_with_index": _with_index},
         factors={
             **FACTORS,
-            "ksize": {"": [2, 3, 4], "k1x1x1": [1, 1, 1], "k3x3x3": [3, 3, 3], "whole": whole},
+            "ksize": {
+                "": [2, 3, 4],
+                "k1x1x1": [1, 1, 1],
+                "k3x3x3": [3, 3, 3],
+                "whole": whole,
+                "k1x3x2": [1, 3, 2],
+                "k2x1x1": [2, 1, 1],
+            },
             "strides": {"": [2, 1, 3], "halved": [2, 2, 2]},
             "padding": VOLUME_PADDINGS,
             "data_format": VOLUME_LAYOUTS,

@@ -23,7 +23,7 @@ def _inputs(row: Row) -> dict[str, Sizes]:
 
 
 _FACTORS: Mapping[str, Factor] = {
-    "ksize": {"": [3, 4], "k1x1": [1, 1], "k2x2": [2, 2], "k7x5": [7, 5]},
+    "ksize": {"": [3, 4], "k1x1": [1, 1], "k2x2": [2, 2], "k7x5": [7, 5], "k1x3": [1, 3], "k2x1": [2, 1]},
     "strides": FACTORS["strides"],
     "padding": {"": {"paddings": [0, 0]}, "padded": {"paddings": [1, 2]}, "centred": centred},
     "ceil_mode": FACTORS["ceil_mode"],

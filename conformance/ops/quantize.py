@@ -81,6 +81,8 @@ def _record(
             "zero_point_unread": example(ZeroPoint=Input([1], "float32", values=[5.0])),
             "scalar_scale": example(Scale=Input([], values=[19.7]), ZeroPoint=Input([], "float32")),
             "running_figures": example(InAccum=Input([]), InState=Input([])),
+            "minute_scale": example(Scale=Input([1], values=[3.1e-5])),
+            "scales_nearly_alike": example("axis0", Scale=Input([3], values=[41.3, 41.5, 41.6])),
             **examples,
         },
         invalid={

@@ -97,7 +97,10 @@ RECORDS = [
         tensors={"Shape": "shape", "expand_shapes_tensor": "shape"},
         inputs=lambda row: {"X": row.resized(dict.fromkeys(_ones_at(row), 1))},
         models={"model": example(X=[1, 1, 1, 64], shape=[1, 4, 64, 64])},
-        examples={"both_tensors": example("shape_list", Shape=values(-1, 2, -1))},
+        examples={
+            "both_tensors": example("shape_list", Shape=values(-1, 2, -1)),
+            "vector_to_cube": example(X=[3], shape=[3, 3, 3]),
+        },
         invalid={
             "multiple": example(X=[2, 3], shape=[2, 6]),
             "too_few": example(X=[1, 3], shape=[3]),

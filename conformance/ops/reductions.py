@@ -72,6 +72,7 @@ def reduction(name: str, factors: Mapping[str, Factor] = _FACTORS, **more: Any) 
         "invalid": _INVALID,
         "unpaired": {"dim": IMAGE_AXES},
         "models": {"model": example("last_two", [1, 512, 7, 7])},
+        "examples": {"pooled_row": example("last_two", [2, 3, 1, 4], keep_dim=True)},
         **more,
     }
     return Record(f"reduce_{name}", call, {name: "X dim"}, renamed, factors=factors, along="dim", **more)

@@ -85,7 +85,12 @@ RECORDS = [
         },
         unpaired={"max": {"unit": _from_zero(1.0), "relu6": _from_zero(6.0), "byte": _from_zero(255.0)}},
         tensors={"Min": "min", "Max": "max"},
-        examples={"signed_unit": example(min=-1.0, max=1.0), "signed_byte": example(min=-128.0, max=127.0)},
+        examples={
+            "signed_unit": example(min=-1.0, max=1.0),
+            "signed_byte": example(min=-128.0, max=127.0),
+            "signed_six": example(min=-6.0, max=6.0),
+            "probability": example(min=1e-7, max=1 - 1e-7),
+        },
         invalid={"out_of_order": example(min=2.0, max=1.0), "no_bounds": example(min=math.nan, max=math.nan)},
         quirks=_QUIRKS,
         **_POINTWISE,

@@ -16,6 +16,12 @@ PADDINGS: Factor = {
     "same": {"padding_algorithm": "SAME", "paddings": [1, 1]},
     "valid": {"padding_algorithm": "VALID", "paddings": [1, 1]},
 }
+SIDED_PADDINGS: Factor = {
+    "padded_after": {"paddings": [0, 1, 0, 1]},
+    "padded_before": {"paddings": [1, 0, 1, 0]},
+    "padded_alike": {"paddings": [1, 1, 2, 2]},
+}
+"""Each looks even if it is read in one order of the sides, and uneven in another."""
 VOLUME_LAYOUTS: Factor = {"": "NCDHW", "ndhwc": "NDHWC"}
 VOLUME_PADDINGS: Factor = {
     "": {"paddings": [0, 0, 0]},

@@ -10,6 +10,7 @@ from conformance.planning import plans
 from conformance.planning.record import Record
 from conformance.planning.rows import BATCH_AXIS, example_cases
 from conformance.planning.sizes import POINTS
+from conformance.planning.weights import plain_weights
 from reference.dtypes import DTYPES
 from reports.timing import TIMED
 
@@ -25,6 +26,7 @@ _COMMON_WORDS = {
 def vocabulary_of(record: Record) -> str:
     """Every word of a built-in op's ids, numbers aside, and maybe more. It makes no case, and so is quick."""
     examples = [*record.models.items(), *record.examples.items(), *record.invalid.items()]
+    examples += plain_weights(record).items()
     words = [record.op, *_COMMON_WORDS, *(f"{name} {each.labels}" for name, each in examples)]
     words += record.usual.labels.values()
     words += re.findall(" .*", plans.path_of(record).read_text(encoding="utf-8"))  # Less each digest.
@@ -38,7 +40,7 @@ def vocabulary_of(record: Record) -> str:
 def cases_of(record: Record) -> Iterator[Case]:
     for planned in plans.read(record):
         yield from planned.setup.cases()
-    yield from example_cases(record)
+    yield from example_cases(record, plain_weights(record))
 
 
 def built_in_cases(ops: Iterable[str] = ()) -> list[Case]:

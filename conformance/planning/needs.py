@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from conformance.planning.mutations import IGNORED, Mutation, mutations
-from conformance.planning.record import DTYPE, RANK, SHAPE, SHAPE_MODE, Record
+from conformance.planning.record import DTYPE, RANK, SHAPE, SHAPE_MODE, Record, Row
 from conformance.planning.validity import FOREIGN_DTYPES
 
 GUARANTEES = (
@@ -21,6 +21,9 @@ GUARANTEES = (
     "The shapes odd, ones, square and long are paired with all of those but the rank. Each other axis is "
     "long in fp32 and in fp16, and an op that takes any rank meets an axis above 65,536. "
     "There are empty, one-element and wholly dynamic inputs.",
+    "Where an op of any rank has an axis or several inputs, each value is also the only unusual one in two "
+    "engines of rank 4: one with axes of 1, and a square one in fp16.",
+    "Each tensor of weights is all zeros, ones, alike and minute, and each two are zeros and ones.",
     "A pair counts only in an engine that both TensorRT 8 and the simulator run, if one can have it.",
     "Each op has model-sized engines in each dtype, built at TensorRT's default optimisation level.",
     "With --latency, each paired value of an attribute and each attribute-or-tensor form is timed at a "
@@ -82,6 +85,17 @@ def further_combinations(record: Record, values: Iterable[Value]) -> Iterator[tu
     others = [each for each in values if each in partners or each[0] == RANK]
     yield from ((a, b, *plain) for a, b in itertools.combinations(own, 2) if a[0] != b[0])
     yield from ((a, *plain, b) for a, b in itertools.product(own, others))
+
+
+def image_rows(record: Record) -> Iterator[Row]:
+    """A converter may guess an image's layout from its sizes, and only where all else is usual."""
+    if record.axes or 4 not in record.ranks or not (record.along or record.inputs):
+        return
+    for shape, dtype in (("ones", record.main_dtypes[0]), ("square", record.main_dtypes[-1])):
+        image = record.usual.but(**{RANK: "rank4", SHAPE: shape, DTYPE: dtype})
+        yield image
+        for name, factor in record.factors.items():
+            yield from (image.but(**{name: label}) for label in list(factor)[1:])
 
 
 def every_combination(record: Record, values: Iterable[Value]) -> list[tuple[Value, ...]]:

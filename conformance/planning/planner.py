@@ -13,6 +13,7 @@ from conformance.planning.needs import (
     combinations,
     every_value,
     further_combinations,
+    image_rows,
     to_catch,
 )
 from conformance.planning.record import Record, Row
@@ -36,7 +37,8 @@ def extended(record: Record, plan: Sequence[Planned] = ()) -> list[Planned]:
     for planner in (_Planner(record), _FurtherPlanner(record)):
         for caveats in range(MAX_CAVEATS + 1):
             rows += planner.more_rows(rows, caveats)
-    return [*plan, *map(planner.planned, rows[len(plan) :])]
+    images = (each for each in image_rows(record) if tuple(each.labels.items()) not in rows)
+    return [*plan, *map(planner.planned, rows[len(plan) :]), *filter(None, map(checked, images))]
 
 
 class _Planner:

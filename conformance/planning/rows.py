@@ -231,14 +231,14 @@ def _spec(given: Input, shape_mode: str, feeds_shape: bool) -> InputSpec:
     return InputSpec(given.dtype, dims, shapes, values)
 
 
-def example_cases(record: Record) -> Iterator[Case]:
-    """The cases that the record spells out."""
+def example_cases(record: Record, further: Mapping[str, Example]) -> Iterator[Case]:
+    """The cases that the record spells out, and those of further examples."""
     for name, each in record.models.items():
         for dtype in (each for each in record.all_factors[DTYPE] if each not in ("fp64", "int8")):
             row = record.row([*each.labels.split(), dtype], each.sizes)
             is_timed = row[DTYPE] in FLOATS or dtype in record.main_dtypes
             yield from setup_of(row, each.changes, name, is_model=True).cases(is_timed)
-    for name, each in record.examples.items():
+    for name, each in {**further, **record.examples}.items():
         setup, point = _example_setup(record, each, "")
         setup = replace(setup, mode=name)
         yield from [setup.case(point, setup.kinds[0])] if point else setup.cases()

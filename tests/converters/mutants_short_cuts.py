@@ -1,4 +1,4 @@
-"""Converters that are wrong only at one value, or only where an attribute is or is not a tensor."""
+"""Converters that are wrong only at one value, by a coincidence, or with or without a tensor."""
 
 from tests.converters.mutants import REJECTED, SHAPE, VALUES, Mutant
 
@@ -61,4 +61,26 @@ BESIDE_A_TENSOR = [
         REJECTED,
     ),
 ]
-MUTANTS = AT_ONE_VALUE + WITH_NO_TENSOR + BESIDE_A_TENSOR
+_AFFINE = 'return {"Out": scaled_and_shifted(Term(ctx, x), axis, inputs["Scale"], inputs["Bias"]).tensor}'
+_IS_NEW = 'not given["Mean"].any() and (given["Variance"] == 1).all()'
+BY_COINCIDENCE = [
+    Mutant(
+        "normalization-unit_scale_drops_the_bias",
+        short_cut(_AFFINE, '(inputs["Scale"] == 1).all()', '{"Out": x}'),
+        "affine_channel-scale_ones- distinct",
+        VALUES,
+    ),
+    Mutant(
+        "normalization-new_statistics_drop_the_scale",
+        {'given.get("Scale", 1) /': f'(1 if {_IS_NEW} else given["Scale"]) /'},
+        "batch_norm-mean_zeros_variance_ones- distinct",
+        r"fail: Y\[",
+    ),
+    Mutant(
+        "softmax-one_row_taken_for_one_pixel",
+        {"_along(ctx, x, axis)}": "_along(ctx, x, 3 if (axis, *tuple(x.shape)[2:-1]) == (1, 1) else axis)}"},
+        "softmax-axis1-fp32-static-ones_rank4-distinct",
+        VALUES,
+    ),
+]
+MUTANTS = AT_ONE_VALUE + WITH_NO_TENSOR + BESIDE_A_TENSOR + BY_COINCIDENCE

@@ -9,8 +9,9 @@ import pytest
 from conformance.ops import records
 from conformance.planning import planner, plans
 from conformance.planning.matrix import cases_of
-from conformance.planning.needs import every_combination, every_value
+from conformance.planning.needs import every_combination, every_value, image_rows
 from conformance.planning.record import AXES
+from conformance.planning.validity import checked
 from conformance.siblings import ROOT
 from reference.catalogue import catalogue
 from tests.conformance.planning import mutants
@@ -47,6 +48,14 @@ def test_every_valid_combination_is_in_an_engine_with_the_fewest_caveats(op):
         tries = 10 if values not in fewest else 2 * (fewest[values] > 1)
         for other in mutants.random_rows(record, values, tries):
             assert other.caveats >= fewest.get(values, 9), f"{values} is in {other.row.unusual}: {EXTEND}"
+
+
+@every_op
+def test_each_value_is_the_only_unusual_one_of_an_image(op):
+    planned = [each.row.labels for each in plans.read(records()[op])]
+    assert not [
+        row.unusual for row in image_rows(records()[op]) if row.labels not in planned and checked(row)
+    ], EXTEND
 
 
 @every_op
