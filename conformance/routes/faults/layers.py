@@ -111,6 +111,14 @@ PADDLE3 = [
     _WIDE_WINDOW,
     Fault(
         "refused",
+        "An exclusive mean in 3-D is refused where a padding is as wide as the window",
+        "pool3d",
+        _pads_fill_a_window,
+        "padding size is larger",
+        "The layer takes no such padding, and nothing keeps the op from it, as the marker does for pool2d.",
+    ),
+    Fault(
+        "refused",
         "3-D and depthwise transposed convolutions raise on an `output_padding` above their padding",
         _TRANSPOSED,
         lambda c: any(c.a.output_padding),
