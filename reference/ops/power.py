@@ -13,9 +13,9 @@ def _power(x: Array, y: Array) -> Any:
     """Floats follow C's pow. An integer to a negative power is 0, unless it is 1 or -1."""
     if is_float(x.dtype):
         # With one exponent NumPy takes short cuts, and sqrt(-inf) is not pow(-inf, 0.5).
-        return np.power(*(np.array(each, ndmin=1) for each in np.broadcast_arrays(x, y))).reshape(
-            np.broadcast_shapes(x.shape, y.shape)
-        )
+        powers = np.power(*(np.array(each, ndmin=1) for each in np.broadcast_arrays(x, y)))
+        # Whether these hold for a signalling NaN too depends on the CPU's vector instructions.
+        return np.where((x == 1) | (y == 0), 1, powers.reshape(np.broadcast_shapes(x.shape, y.shape)))
     exponent = np.where(y < 0, y % 2, y)
     estimate, limit = np.power(x, exponent, dtype=np.float64), -float(np.iinfo(x.dtype).min)
     if ((exponent > 1) & ((estimate < -limit) | (estimate >= limit))).any():

@@ -6,6 +6,7 @@ import pytest
 from conformance.cases.case import Case, EngineSpec
 from conformance.cases.data import Recipe
 from conformance.judging.verdict import judge
+from reference.catalogue import catalogue
 from reference.dtypes import DTYPES
 from tests.conformance.judging.test_verdicts import Canned
 
@@ -60,3 +61,11 @@ def test_the_documented_error_passes(op, dtype):
 @pytest.mark.parametrize("op", KERNELS)
 def test_eight_times_as_much_fails(op):
     assert status(op, "float32", "distinct", 8) == "fail"
+
+
+@pytest.mark.parametrize(("dtype", "pattern"), [("float16", 0x7C01), ("float64", 0x7FF0_0000_0000_0001)])
+def test_a_signalling_nan_is_as_any_other_in_a_power(dtype, pattern):
+    nans = np.full(3, pattern, f"u{DTYPES[dtype].itemsize}").view(dtype)
+    power = catalogue()["elementwise_pow"]
+    for x, y in ((nans, np.zeros(3, dtype)), (np.ones(3, dtype), nans)):
+        assert power({"X": x, "Y": y}, {})["Out"].tolist() == [1, 1, 1]
