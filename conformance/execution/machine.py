@@ -26,8 +26,10 @@ def gpus(target: Target) -> list[dict[str, str]]:
     """For each visible GPU, the variables that hide the others. There is always one entry."""
     if not target.traits.needs_gpu:
         return [{}]
-    if (listed := os.environ.get(_VISIBLE)) is None:
+    if _VISIBLE in os.environ:
+        listed = os.environ[_VISIBLE].replace(",", " ").split()
+    else:
         # By number, since CUDA's order may not be nvidia-smi's, and its first is the fastest.
         found = output_of("nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader").split()
-        listed = " ".join(map(str, range(len(found))))
-    return [{_VISIBLE: each} for each in listed.replace(",", " ").split()] or [{}]
+        listed = [str(number) for number in range(len(found))]
+    return [{_VISIBLE: each} for each in listed] or [{}]

@@ -92,10 +92,7 @@ def image_rows(record: Record) -> Iterator[Row]:
     if record.axes or 4 not in record.ranks or not (record.along or record.inputs):
         return
     for shape, dtype in (("ones", record.main_dtypes[0]), ("square", record.main_dtypes[-1])):
-        image = record.usual.but(**{RANK: "rank4", SHAPE: shape, DTYPE: dtype})
-        yield image
-        for name, factor in record.factors.items():
-            yield from (image.but(**{name: label}) for label in list(factor)[1:])
+        yield from record.usual.but(**{RANK: "rank4", SHAPE: shape, DTYPE: dtype}).with_neighbours()
 
 
 def every_combination(record: Record, values: Iterable[Value]) -> list[tuple[Value, ...]]:

@@ -1,7 +1,7 @@
 """An op's record: what can vary, and how Paddle 3 spells it. docs/adding-an-op.md explains each field."""
 
 import functools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -239,6 +239,12 @@ class Row:
 
     def but(self, **labels: str) -> "Row":
         return Row(self.record, {**self.labels, **labels}, self.fixed)
+
+    def with_neighbours(self) -> Iterator["Row"]:
+        """Itself, and each row that differs from it in one paired value of the record's own factors."""
+        yield self
+        for name, factor in self.record.factors.items():
+            yield from (self.but(**{name: label}) for label in factor if label != self.labels[name])
 
     @property
     def unusual(self) -> list[str]:

@@ -34,9 +34,7 @@ def plain_weights(record: Record) -> dict[str, Example]:
 
 
 def _forms(record: Record) -> Iterator[tuple[Row, dict[str, Input]]]:
-    """The inputs of the usual row, and of each that differs from it in one value."""
-    others = (record.usual.but(**{name: label}) for name, each in record.factors.items() for label in each)
-    for row in (record.usual, *others):
+    for row in record.usual.with_neighbours():
         with contextlib.suppress(NotApplicable):
             inputs = drawn_inputs(row).items()
             yield row, {slot: each if isinstance(each, Input) else Input(each) for slot, each in inputs}

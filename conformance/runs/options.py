@@ -143,7 +143,9 @@ class Scope:
     out: Path | None = _option(None, "The folder for results and reports. The command's default is results.")
     resume: bool = _option(False, "Keep what an interrupted run wrote to --out, and run the rest.")
     latency: bool = _option(False, "Then time the model-sized engines that passed.")
-    jobs: int | None = _option(None, "Worker processes. Default: one per core, up to 16, as memory allows.")
+    jobs: int | None = _option(
+        None, "Worker processes. Default: one per core, up to 16 for each GPU, as memory allows."
+    )
 
     def __post_init__(self) -> None:
         if self.shard_costs and not self.shard:
